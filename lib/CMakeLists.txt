@@ -1,0 +1,57 @@
+find_path(AMBIT_XXHASH_INCLUDE xxhash.h REQUIRED)
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+    # Bare metal has one target, which needs only Highway's headers.
+    find_path(AMBIT_HWY_INCLUDE hwy/highway.h REQUIRED)
+    add_library(hwy::hwy INTERFACE IMPORTED)
+    target_include_directories(hwy::hwy INTERFACE ${AMBIT_HWY_INCLUDE})
+    target_compile_definitions(hwy::hwy INTERFACE HWY_COMPILE_ONLY_SCALAR)
+else()
+    find_package(hwy 1.0 REQUIRED)
+    find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+endif()
+
+add_library(ambit
+    src/status.cpp
+    src/kernels/fuzzy.cpp
+    src/kernels/nearest.cpp
+    src/kernels/sums.cpp
+    src/kernels/ward.cpp
+    src/batch/census.cpp
+    src/batch/partition.cpp
+    src/batch/split_merge.cpp
+    src/batch/swap_search.cpp
+    src/batch/workbench.cpp
+    src/stream/assigner.cpp
+    src/stream/births.cpp
+    src/stream/codebook.cpp
+    src/stream/contexts.cpp
+    src/stream/derive.cpp
+    src/stream/engine.cpp
+    src/stream/holding.cpp
+    src/stream/ledger.cpp
+    src/stream/merge.cpp
+    src/stream/mini_batch.cpp
+    src/stream/model.cpp
+    src/stream/regroup.cpp
+    src/stream/reorganiser.cpp
+    src/stream/scales.cpp
+    src/stream/sketch.cpp
+    src/stream/state.cpp
+    src/stream/timetable.cpp
+    src/stream/warm_up.cpp
+    src/snapshot/load.cpp
+    src/snapshot/save.cpp)
+add_library(ambit::ambit ALIAS ambit)
+ambit_warnings(ambit)
+target_compile_features(ambit PUBLIC cxx_std_20)
+target_include_directories(ambit PUBLIC include PRIVATE src)
+target_link_libraries(ambit PRIVATE hwy::hwy INTERFACE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
+target_include_directories(ambit SYSTEM PRIVATE ${AMBIT_XXHASH_INCLUDE})
+
+# The kernels choose where to fuse a multiply and an add. Left to the compiler, a sample alone and the same sample in
+# a tile could round differently.
+target_compile_options(ambit PRIVATE -ffp-contract=off -fno-math-errno -fno-exceptions)
+# Unoptimised vector code is hundreds of times slower, too slow for the tests.
+target_compile_options(ambit PRIVATE $<$<CONFIG:Sanitize>:-O1>)
+# The kernels keep vectors in arrays, which needs a fixed vector size.
+target_compile_definitions(ambit PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

@@ -1,0 +1,12 @@
+#pragma once
+
+// Everything but the Eigen views, which are in ambit/eigen.hpp so that only their users need Eigen.
+
+#include "ambit/assignment.hpp"
+#include "ambit/codebook.hpp"
+#include "ambit/config.hpp"
+#include "ambit/events.hpp"
+#include "ambit/model.hpp"
+#include "ambit/samples.hpp"
+#include "ambit/snapshot.hpp"
+#include "ambit/status.hpp"

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "ambit/status.hpp"
+
+namespace ambit {
+
+namespace kernels {
+struct FuzzyKernels;
+extern const FuzzyKernels fuzzy_kernels;
+}  // namespace kernels
+
+/// A clustering method. It points at its own code, so a program links only the methods that it names.
+struct Algorithm {
+    enum class Kind : std::uint32_t { kmeans, fuzzy };
+    Kind kind;
+    const kernels::FuzzyKernels* fuzzy_kernels;
+
+    constexpr bool operator==(const Algorithm& other) const { return kind == other.kind; }
+};
+
+/// Mini-batch k-means: a sample moves only its nearest centroid.
+inline constexpr Algorithm kmeans{Algorithm::Kind::kmeans, nullptr};
+/// Incremental fuzzy c-means: a sample moves each centroid by its membership there.
+inline constexpr Algorithm fuzzy{Algorithm::Kind::fuzzy, &kernels::fuzzy_kernels};
+
+/// What a difference in a channel is divided by before it counts towards a distance.
+enum class Scaling : std::uint32_t {
+    standard,  ///< The channel's standard deviation, learned online, so that units do not matter.
+    none,      ///< Nothing.
+    given,     ///< `Config::scales`.
+};
+
+inline constexpr std::uint32_t channel_limit = 4096;
+inline constexpr std::uint32_t context_limit = 4096;
+inline constexpr std::uint32_t sketch_point_limit = 1U << 20;
+/// The largest size of a value, a weight or a scale. Sums of squares then still fit a float.
+inline constexpr float magnitude_limit = 1e15F;
+
+struct Config {
+    std::uint32_t channels = 0;
+    /// How many contexts to keep. With 0 the model finds the number, up to `max_contexts`.
+    std::uint32_t contexts = 0;
+    std::uint32_t max_contexts = 32;
+    Algorithm algorithm = kmeans;
+    /// The exponent m of fuzzy c-means, above 1. The textbook's 2 collapses in high dimensions.
+    float fuzziness = 1.25F;
+    Scaling scaling = Scaling::standard;
+    /// One per channel, in raw units, with `Scaling::given`. They are copied at set-up.
+    std::span<const float> scales = {};
+    /// The age at which a sample counts half, in samples or in the unit of the time stamps. 0 never forgets.
+    double half_life = 0;
+    /// A context without a sample for this long retires. Same unit as `half_life`; 0 keeps it for good.
+    double expiry = 0;
+    /// Points in the sketch, at least 64 and 4 per context. With 0 it is 256 for up to 8 contexts, and
+    /// 48 more for each further one.
+    std::uint32_t sketch_points = 0;
+    std::uint64_t seed = 1;
+
+    /// The most contexts that can exist at once. Every slot is below it.
+    constexpr std::uint32_t capacity() const { return contexts != 0 ? contexts : max_contexts; }
+
+    constexpr std::uint32_t sketch_capacity() const {
+        return sketch_points != 0 ? sketch_points : 48 * std::max(capacity(), std::uint32_t{8}) - 128;
+    }
+};
+
+/// `Status::ok`, or the first setting that is out of range.
+constexpr Status validate(const Config& config) {
+    const auto is_duration = [](double time) {
+        return time >= 0 && time <= std::numeric_limits<double>::max();
+    };
+    const auto is_scale = [](float scale) {
+        return scale >= 1 / magnitude_limit && scale <= magnitude_limit;
+    };
+    if (config.channels == 0 || config.channels > channel_limit) return Status::bad_channels;
+    if (config.capacity() == 0 || config.capacity() > context_limit) return Status::bad_contexts;
+    if (config.sketch_capacity() < std::max(4 * config.capacity(), std::uint32_t{64}) ||
+        config.sketch_capacity() > sketch_point_limit) {
+        return Status::bad_sketch_points;
+    }
+    if (!(config.fuzziness > 1 && config.fuzziness <= 100)) return Status::bad_fuzziness;
+    if (config.scales.size() != (config.scaling == Scaling::given ? config.channels : 0) ||
+        !std::all_of(config.scales.begin(), config.scales.end(), is_scale)) {
+        return Status::bad_scales;
+    }
+    if (!is_duration(config.half_life)) return Status::bad_half_life;
+    if (!is_duration(config.expiry)) return Status::bad_expiry;
+    return Status::ok;
+}
+
+}  // namespace ambit

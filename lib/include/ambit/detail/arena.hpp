@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace ambit::detail {
+
+/// Cuts a zeroed buffer into arrays. Without a buffer it only measures, which works at compile time: the code
+/// that lays a model out is also the code that tells its size.
+class Arena {
+public:
+    constexpr Arena() = default;
+    explicit constexpr Arena(std::byte* buffer) : buffer_(buffer) {}
+
+    template <class T>
+    constexpr std::span<T> take(std::size_t count, std::size_t alignment = alignof(T)) {
+        const std::size_t offset = (used_ + alignment - 1) / alignment * alignment;
+        used_ = offset + count * sizeof(T);
+        if (buffer_ == nullptr) return {};
+        return {static_cast<T*>(static_cast<void*>(buffer_ + offset)), count};
+    }
+
+    constexpr std::size_t used() const { return used_; }
+
+private:
+    std::byte* buffer_ = nullptr;
+    std::size_t used_ = 0;
+};
+
+/// A row of channels for each context or point.
+template <class T>
+class Grid {
+public:
+    constexpr Grid(Arena& arena, std::size_t rows, std::size_t width, std::size_t spare = 0)
+        : cells_(arena.take<T>(rows * width + spare).data()), width_(width) {}
+
+    std::span<T> operator[](std::size_t row) const { return {cells_ + row * width_, width_}; }
+    std::span<T> first(std::size_t rows) const { return {cells_, rows * width_}; }
+    T* data() const { return cells_; }
+    std::size_t width() const { return width_; }
+
+private:
+    T* cells_;
+    std::size_t width_;
+};
+
+}  // namespace ambit::detail

@@ -1,0 +1,256 @@
+#pragma once
+
+// Every array of a model, on one page. It is in a public header only so that `required_bytes` can be a
+// constant expression. The classes that give these arrays their meaning are in lib/src.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ambit/codebook.hpp"
+#include "ambit/config.hpp"
+#include "ambit/detail/arena.hpp"
+
+namespace ambit::detail {
+
+/// Centres are stored in blocks that fill the widest vector.
+inline constexpr std::size_t block_centres = 16;
+/// The fuzzy kernel works on this many samples at once.
+inline constexpr std::size_t fuzzy_group = 8;
+inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t held_capacity = 32;
+
+constexpr std::size_t in_whole_blocks(std::size_t centres) {
+    return (centres + block_centres - 1) / block_centres * block_centres;
+}
+
+struct Shape {
+    explicit constexpr Shape(const Config& config)
+        : channels(config.channels),
+          contexts(config.capacity()),
+          points(config.sketch_capacity()),
+          is_fuzzy(config.algorithm == fuzzy) {}
+
+    std::size_t channels;
+    std::size_t contexts;
+    std::size_t points;
+    bool is_fuzzy;
+    /// A search adds a few centres before it drops as many.
+    std::size_t centres = contexts + contexts / 8 + 1;
+};
+
+struct TableMemory {
+    constexpr TableMemory(Arena& arena, std::size_t centres, std::size_t channels)
+        : blocks(arena.take<float>(in_whole_blocks(centres) * channels, cache_line)),
+          origin(arena.take<float>(channels)),
+          gain(arena.take<float>(channels)),
+          reach(arena.take<float>(channels)) {}
+
+    std::span<float> blocks, origin, gain, reach;
+};
+
+struct PullMemory {
+    constexpr PullMemory(Arena& arena, std::size_t centres, const Shape& shape)
+        : sums(arena.take<float>(shape.is_fuzzy ? in_whole_blocks(centres) * (shape.channels + 1) : 0,
+                                 shape.is_fuzzy ? cache_line : 1)) {}
+
+    std::span<float> sums;
+};
+
+struct SlotEntry {
+    ContextId id;
+    float inverse_radius;
+    float outlier_distance;
+};
+
+struct CodebookMemory {
+    constexpr CodebookMemory(Arena& arena, const Shape& shape)
+        : table_memory(arena, shape.contexts, shape.channels),
+          listed(arena.take<Context>(shape.contexts)),
+          entries(arena.take<SlotEntry>(shape.contexts)),
+          centroids(arena, shape.contexts, shape.channels),
+          channel_scales(arena.take<float>(shape.channels)) {}
+
+    TableMemory table_memory;
+    std::span<Context> listed;
+    std::span<SlotEntry> entries;
+    Grid<float> centroids;
+    std::span<float> channel_scales;
+};
+
+struct ContextRecord {
+    ContextId id;
+    double weight;
+    /// The weight without fading: how well the context is known, however long it has been idle.
+    double support;
+    /// The summed fuzzy weight behind its centroid.
+    double mass;
+    double last_active;
+    /// How many samples had been learned when a new regime founded it; 0 if it began in another way.
+    std::uint64_t born_at;
+};
+
+struct LedgerMemory {
+    constexpr LedgerMemory(Arena& arena, const Shape& shape)
+        : records(arena.take<ContextRecord>(shape.contexts)),
+          means(arena, shape.contexts, shape.channels),
+          variances(arena, shape.contexts, shape.channels),
+          fuzzy_centres(arena, shape.is_fuzzy ? shape.contexts : 0, shape.channels),
+          coverages(arena, shape.contexts, shape.channels) {}
+
+    std::span<ContextRecord> records;
+    Grid<double> means, variances, fuzzy_centres;
+    /// The share of a context's weight in which a channel was present.
+    Grid<float> coverages;
+};
+
+struct MiniBatchMemory {
+    constexpr MiniBatchMemory(Arena& arena, const Shape& shape)
+        : pull_memory(arena, shape.contexts, shape),
+          weights(arena.take<double>(shape.contexts)),
+          sums(arena, shape.contexts, shape.channels),
+          squares(arena, shape.contexts, shape.channels),
+          absences(arena, shape.contexts, shape.channels) {}
+
+    PullMemory pull_memory;
+    std::span<double> weights;
+    Grid<double> sums, squares, absences;
+};
+
+struct SketchMemory {
+    constexpr SketchMemory(Arena& arena, const Shape& shape)
+        : blurs(arena, shape.contexts, shape.channels),
+          points(arena, shape.points, shape.channels, /*spare, for four-float loads=*/3),
+          weights(arena.take<float>(shape.points)),
+          merge_costs(arena.take<float>(shape.points)),
+          cost_gains(arena.take<float>(shape.channels)),
+          by_owner(arena.take<std::uint32_t>(shape.points)),
+          owner_starts(arena.take<std::uint32_t>(shape.contexts + 1)),
+          owners(arena.take<std::uint16_t>(shape.points)),
+          labels(arena.take<std::uint16_t>(shape.points)) {}
+
+    Grid<double> blurs;
+    Grid<float> points;
+    std::span<float> weights, merge_costs, cost_gains;
+    std::span<std::uint32_t> by_owner, owner_starts;
+    std::span<std::uint16_t> owners, labels;
+};
+
+struct Gate {
+    /// Up to this squared distance a sample is ordinary.
+    float ordinary;
+    /// The chance per unit of weight that a sample at the centroid enters the sketch.
+    float entry_rate;
+};
+
+struct HoldingMemory {
+    constexpr HoldingMemory(Arena& arena, const Shape& shape)
+        : arrivals(arena.take<std::uint64_t>(held_capacity)),
+          weights(arena.take<float>(held_capacity)),
+          rows(arena, held_capacity, shape.channels) {}
+
+    std::span<std::uint64_t> arrivals;
+    std::span<float> weights;
+    Grid<float> rows;
+};
+
+struct Cluster {
+    double weight;
+    double error;
+    float support;
+    float merge_cost;
+    /// A member that adds much to the error: the place to split the cluster.
+    std::uint32_t witness;
+    float witness_score;
+};
+
+struct PartitionMemory {
+    constexpr PartitionMemory(Arena& arena, const Shape& shape)
+        : clusters(arena.take<Cluster>(shape.centres)), centres(arena, shape.centres, shape.channels) {}
+
+    std::span<Cluster> clusters;
+    Grid<float> centres;
+};
+
+struct WorkbenchMemory {
+    constexpr WorkbenchMemory(Arena& arena, const Shape& shape)
+        : table_memory(arena, shape.centres, shape.channels),
+          pull_memory(arena, shape.centres, shape),
+          scratch(arena.take<float>(shape.is_fuzzy
+                                        ? fuzzy_group * (in_whole_blocks(shape.centres) + shape.channels)
+                                        : in_whole_blocks(shape.centres))),
+          best_memory(arena, shape),
+          trial_memory(arena, shape),
+          sums(arena, shape.centres, shape.channels),
+          gains(arena.take<float>(shape.channels)) {}
+
+    TableMemory table_memory;
+    PullMemory pull_memory;
+    std::span<float> scratch;
+    PartitionMemory best_memory, trial_memory;
+    Grid<double> sums;
+    std::span<float> gains;
+};
+
+/// What the points of one owner stand for, per unit of their weight.
+struct Stratum {
+    float support;
+    float blur;
+};
+
+/// An old context, while a new partition takes its place.
+struct Donor {
+    std::uint32_t heir;
+    float gift;
+    bool keeps_id;
+};
+
+/// A cluster of that partition.
+struct Heir {
+    ContextId id;
+    double weight, support, inflow;
+    Slot donor;
+    float gift;
+    Slot slot;
+    bool is_changed;
+};
+
+struct RegroupMemory {
+    constexpr RegroupMemory(Arena& arena, const Shape& shape)
+        : heirs(arena.take<Heir>(shape.contexts)), donors(arena.take<Donor>(shape.contexts)) {}
+
+    std::span<Heir> heirs;
+    std::span<Donor> donors;
+};
+
+struct ModelMemory {
+    /// Room for the objects that hold the scalars and point at the arrays.
+    static constexpr std::size_t engine_bytes = 640 + 176 * sizeof(void*);
+
+    constexpr ModelMemory(Arena& arena, const Shape& shape)
+        : codebook(arena, shape),
+          workbench(arena, shape),
+          mini_batch(arena, shape),
+          ledger(arena, shape),
+          holding(arena, shape),
+          regroup(arena, shape),
+          sketch(arena, shape),
+          strata(arena.take<Stratum>(shape.contexts)),
+          gates(arena.take<Gate>(shape.contexts)),
+          given_scales(arena.take<float>(shape.channels)),
+          spare_row(arena.take<float>(shape.channels)),
+          engine(arena.take<std::byte>(engine_bytes, alignof(double))) {}
+
+    CodebookMemory codebook;
+    WorkbenchMemory workbench;
+    MiniBatchMemory mini_batch;
+    LedgerMemory ledger;
+    HoldingMemory holding;
+    RegroupMemory regroup;
+    SketchMemory sketch;
+    std::span<Stratum> strata;
+    std::span<Gate> gates;
+    std::span<float> given_scales, spare_row;
+    std::span<std::byte> engine;
+};
+
+}  // namespace ambit::detail

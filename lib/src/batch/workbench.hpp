@@ -1,0 +1,87 @@
+#pragma once
+
+#include <optional>
+
+#include "batch/partition.hpp"
+#include "batch/random.hpp"
+#include "kernels/fuzzy.hpp"
+
+namespace ambit::batch {
+
+/// Where solvers work: the best partition so far, a trial, and the long jobs on them, done in slices.
+///
+/// A solver only decides what comes next. It edits the trial, orders a job, and is asked again when the bench
+/// is no longer busy. So all solvers are resumable, and none holds more than a few numbers.
+class Workbench : private detail::WorkbenchMemory {
+public:
+    enum class Job : std::uint32_t {
+        lloyd,       ///< Moves the trial's centres to their means, pass after pass.
+        duel,        ///< One such pass, which measures the best partition on the very same points.
+        fuzzy,       ///< Moves the trial's centres to their fuzzy means, pass after pass.
+        fuzzy_duel,  ///< Measures the fuzzy objective of both, and moves nothing.
+        ranking,     ///< Finds each trial cluster's cost of merging, for `cheapest_pair`.
+    };
+
+    Workbench(const WorkbenchMemory& memory, const Config& config);
+
+    Partition best;
+    Partition trial;
+
+    /// Empties both partitions, and fixes the metric for all that follows.
+    void begin(std::span<const float> channel_gains);
+    std::span<const float> metric() const { return gains; }
+    bool is_fuzzy() const { return fuzzy_kernels_ != nullptr; }
+
+    /// Fewer passes are made if the objective stops falling.
+    void order(Job job, std::uint32_t passes = 1);
+    bool is_busy() const { return passes_left_ != 0; }
+    void work(const PointSet& points, Budget& budget);
+
+    /// After a duel: the share of the best partition's objective that the trial saves.
+    double gain() const;
+
+    /// Adds up to `wanted` centres to the trial, each inside another cluster, favouring those with a large
+    /// error.
+    std::uint32_t split(const PointSet& points, std::uint32_t wanted);
+    /// After a ranking: the two trial clusters that are cheapest to merge. It spares those that stand apart,
+    /// and finds none if all do.
+    std::optional<Pair> cheapest_pair(Budget& budget);
+    /// The same without a ranking, at once, and sparing nothing unless asked to. Needs two clusters.
+    std::optional<Pair> cheapest_pair_now(bool spare_those_apart);
+    /// Gives the nearest trial centre to the points that have come since the last pass.
+    void label_newcomers(const PointSet& points);
+
+    float random_share() { return random_.uniform(); }
+    /// Shared with the stream model, which needs them only between slices.
+    float* fuzzy_scratch() const { return scratch.data(); }
+    const Grid<double>& spare_grid() const { return sums; }
+
+    void transfer_setup(Archive& archive) { archive(random_.state, gains); }
+    void transfer_progress(Archive& archive);
+    bool is_sound() const;
+
+private:
+    bool is_duel() const { return job_ == Job::duel || job_ == Job::fuzzy_duel; }
+    void lay_out(const Partition& partition);
+    void start_pass();
+    double measure(Partition& partition, const PointSet& points, std::size_t first, std::size_t count);
+    void finish_pass();
+    void move_centres();
+    void rank(Budget& budget);
+    Pair partner_of(std::uint32_t index, bool spare_those_apart);
+
+    kernels::Table table_;
+    kernels::Pulls pulls_;
+    const kernels::FuzzyKernels* fuzzy_kernels_;
+    float fuzziness_;
+    Random random_;
+
+    Job job_ = Job::lloyd;
+    std::uint32_t passes_left_ = 0;
+    std::uint32_t cursor_ = 0;
+    double trial_objective_ = 0;
+    double best_objective_ = 0;
+    double previous_objective_ = 0;
+};
+
+}  // namespace ambit::batch

@@ -1,0 +1,114 @@
+// Pieces that the kernels share. Highway includes this file once for each target.
+
+#if defined(AMBIT_KERNELS_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef AMBIT_KERNELS_LANES_INL
+#undef AMBIT_KERNELS_LANES_INL
+#else
+#define AMBIT_KERNELS_LANES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include "kernels/nearest.hpp"
+
+// Arrays of vectors stay in registers only if the loops over them are unrolled.
+#define AMBIT_UNROLL _Pragma("GCC unroll 16")
+
+HWY_BEFORE_NAMESPACE();
+namespace ambit::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::CappedTag<float, block_centres>;
+using Vec = hn::Vec<Floats>;
+using Mask = hn::Mask<Floats>;
+constexpr Floats floats;
+constexpr std::size_t lanes = hn::MaxLanes(floats);
+
+HWY_INLINE Vec splat(float value) { return hn::Set(floats, value); }
+
+HWY_INLINE Vec add_square(Vec difference, Vec sum) { return hn::MulAdd(difference, difference, sum); }
+
+/// Writes the first `count` lanes, and touches nothing beyond them.
+template <class D>
+HWY_INLINE void store_first(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, std::size_t count) {
+    if (count >= lanes) return hn::StoreU(vector, tag, to);
+    HWY_ALIGN hn::TFromD<D> all[lanes];
+    hn::Store(vector, tag, all);
+    std::copy_n(all, count, to);
+}
+
+/// The least value seen in each lane, and its index. Indices are floats, which are exact to 2^24.
+struct Least {
+    Vec value;
+    Vec index;
+
+    // Written out, because an implicit constructor would not be compiled for the target.
+    HWY_INLINE Least() : value(splat(infinity)), index(splat(0)) {}
+
+    HWY_INLINE void offer(Vec candidate, Vec candidate_index) {
+        index = hn::IfThenElse(hn::Lt(candidate, value), candidate_index, index);
+        value = hn::Min(candidate, value);
+    }
+
+    /// The least of all lanes, with the lowest index among equals.
+    HWY_INLINE Match across_lanes() const {
+        const Vec least = hn::MinOfLanes(floats, value);
+        const Vec holders = hn::IfThenElse(hn::Gt(value, least), splat(infinity), index);
+        return {static_cast<std::uint32_t>(hn::GetLane(hn::MinOfLanes(floats, holders))), hn::GetLane(least)};
+    }
+};
+
+#if HWY_TARGET == HWY_SCALAR
+
+template <class RowAt, class Visit>
+HWY_INLINE void for_each_channel(RowAt row_at, std::size_t channels, Visit visit) {
+    for (std::size_t c = 0; c < channels; ++c) visit(c, splat(row_at(0)[c]));
+}
+
+#else
+
+/// Four channels of every fourth row, side by side.
+template <class D, class RowAt>
+HWY_INLINE hn::Vec<D> load_quads(D tag, RowAt row_at, std::size_t row, std::size_t channel) {
+    if constexpr (hn::MaxLanes(D()) == 4) {
+        return hn::LoadU(tag, row_at(row) + channel);
+    } else {
+        constexpr hn::Half<D> half;
+        return hn::Combine(tag, load_quads(half, row_at, row + hn::MaxLanes(half), channel),
+                           load_quads(half, row_at, row, channel));
+    }
+}
+
+/// Calls `visit(channel, values)` for each channel in order, with a lane for each row. It transposes four by
+/// four within 128-bit blocks, which is several times faster than a gather. Reads at least 4 floats a row.
+template <class RowAt, class Visit>
+HWY_INLINE void for_each_channel(RowAt row_at, std::size_t channels, Visit visit) {
+    for (std::size_t next = 0; next < channels; next += 4) {
+        // The last load overlaps the one before it, to stay inside the row.
+        const std::size_t first = std::min(next, std::max(channels, std::size_t{4}) - 4);
+        const Vec row0 = load_quads(floats, row_at, 0, first);
+        const Vec row1 = load_quads(floats, row_at, 1, first);
+        const Vec row2 = load_quads(floats, row_at, 2, first);
+        const Vec row3 = load_quads(floats, row_at, 3, first);
+        const Vec even_low = hn::InterleaveLower(floats, row0, row2);
+        const Vec odd_low = hn::InterleaveLower(floats, row1, row3);
+        const Vec even_high = hn::InterleaveUpper(floats, row0, row2);
+        const Vec odd_high = hn::InterleaveUpper(floats, row1, row3);
+        const Vec columns[4] = {hn::InterleaveLower(floats, even_low, odd_low),
+                                hn::InterleaveUpper(floats, even_low, odd_low),
+                                hn::InterleaveLower(floats, even_high, odd_high),
+                                hn::InterleaveUpper(floats, even_high, odd_high)};
+        AMBIT_UNROLL
+        for (std::size_t i = 0; i < 4; ++i) {
+            if (first + i >= next && first + i < channels) visit(first + i, columns[i]);
+        }
+    }
+}
+
+#endif
+
+}  // namespace ambit::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,28 @@
+#pragma once
+
+// Distances here are squared. Every function sums the channels in the same order with the same operations, so
+// a row gets the same bits whether it comes alone or in a tile.
+
+#include <cstdint>
+
+#include "kernels/rows.hpp"
+#include "kernels/table.hpp"
+
+namespace ambit::kernels {
+
+struct Match {
+    std::uint32_t index;
+    float distance;
+};
+
+/// The nearest centre of each row; a tie goes to the lowest index. A row with a value that is NaN, or farther
+/// from the table's origin than its reach, gets the distance NaN. Returns whether there was no such row.
+bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances);
+
+/// The nearest centre of any one row, by the channels that are not NaN.
+Match nearest_by_present(const Table& table, const float* row);
+
+/// The distance to each of `table.count()` centres, by the channels that are not NaN.
+void distances_by_present(const Table& table, const float* row, float* distances);
+
+}  // namespace ambit::kernels

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "ambit/detail/memory.hpp"
+
+namespace ambit::kernels {
+
+using detail::block_centres;
+using detail::Grid;
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+inline constexpr float largest_float = std::numeric_limits<float>::max();
+/// Scaled values are cut off here, so that their squares over 4,096 channels still fit a float.
+inline constexpr float scaled_limit = 1e17F;
+
+/// Centres as the kernels read them: scaled as `(value - origin) * gain`, in blocks of
+/// `[channel][block_centres]`. An empty place holds infinity, so it is never the nearest.
+///
+/// A channel's origin is the value closest to zero within the range of the centres. It takes away an offset
+/// that they share, exactly, and never makes a value larger, so scaling loses nothing that the floats held.
+class Table : public detail::TableMemory {
+public:
+    explicit Table(const TableMemory& memory) : TableMemory(memory) {}
+
+    /// Lays out the first `count` centres for which `is_used` holds. `gain` must be set before.
+    template <class IsUsed>
+    void build(const Grid<float>& centres, std::uint32_t count, IsUsed is_used) {
+        const std::span<float> lowest = origin;
+        const std::span<float> highest = reach;
+        std::ranges::fill(lowest, infinity);
+        std::ranges::fill(highest, -infinity);
+        count_ = 0;
+        for (std::uint32_t index = 0; index < count; ++index) {
+            if (!is_used(index)) continue;
+            count_ = index + 1;
+            const float* centre = centres[index].data();
+            for (std::size_t c = 0; c < channels(); ++c) {
+                lowest[c] = std::min(lowest[c], centre[c]);
+                highest[c] = std::max(highest[c], centre[c]);
+            }
+        }
+        for (std::size_t c = 0; c < channels(); ++c) {
+            origin[c] = count_ == 0 ? 0 : std::clamp(0.0F, lowest[c], highest[c]);
+            reach[c] = infinity;
+        }
+        std::ranges::fill(blocks.first(detail::in_whole_blocks(count_) * channels()), infinity);
+        for (std::uint32_t index = 0; index < count_; ++index) {
+            if (!is_used(index)) continue;
+            float* column = blocks.data() + offset_of(index);
+            for (std::size_t c = 0; c < channels(); ++c) {
+                column[c * block_centres] = scaled(centres[index][c], c);
+            }
+        }
+    }
+
+    float scaled(float value, std::size_t channel) const {
+        return std::min(std::max((value - origin[channel]) * gain[channel], -scaled_limit), scaled_limit);
+    }
+
+    std::size_t channels() const { return origin.size(); }
+    /// One past the last place in use.
+    std::uint32_t count() const { return count_; }
+    /// Channel `c` of a centre is at `column(index)[c * block_centres]`.
+    const float* column(std::size_t index) const { return blocks.data() + offset_of(index); }
+
+private:
+    std::size_t offset_of(std::size_t index) const {
+        return index / block_centres * block_centres * channels() + index % block_centres;
+    }
+
+    std::uint32_t count_ = 0;
+};
+
+}  // namespace ambit::kernels

@@ -1,0 +1,74 @@
+#pragma once
+
+// The layout is described in docs/snapshots.md.
+
+#include <array>
+#include <string_view>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "ambit/snapshot.hpp"
+#include "stream/engine.hpp"
+
+namespace ambit {
+
+class SnapshotAccess {
+public:
+    static stream::Engine& engine(const Model& model) { return *model.engine_; }
+};
+
+namespace snapshot {
+
+using batch::Archive;
+using Section = stream::Engine::Section;
+
+/// Up to eight characters, as the number whose bytes they are.
+constexpr std::uint64_t spelled(std::string_view letters) {
+    std::uint64_t number = 0;
+    for (std::size_t i = letters.size(); i-- > 0;)
+        number = number << 8U | static_cast<unsigned char>(letters[i]);
+    return number;
+}
+constexpr std::uint32_t tag(std::string_view letters) { return static_cast<std::uint32_t>(spelled(letters)); }
+
+struct Header {
+    static constexpr std::uint64_t expected_magic = spelled("AMBITSNP");
+
+    std::uint64_t magic = expected_magic;
+    /// Of the whole snapshot.
+    std::uint64_t size = 0;
+    std::uint32_t version = snapshot_version;
+    /// The header has its own, so that a damaged size or version is not taken for a cut or a newer format.
+    std::uint32_t checksum = 0;
+
+    std::uint32_t right_checksum() const {
+        return static_cast<std::uint32_t>(XXH64(this, offsetof(Header, checksum), 0));
+    }
+};
+static_assert(sizeof(Header) == 24);
+
+inline constexpr std::uint32_t config_tag = tag("CONF");
+inline constexpr std::uint32_t notes_tag = tag("NOTE");
+
+struct StateSection {
+    std::uint32_t tag;
+    Section section;
+};
+
+/// In the order in which they depend on each other.
+inline constexpr std::array<StateSection, 6> state_sections{{{tag("TIME"), Section::progress},
+                                                             {tag("CTXT"), Section::ledger},
+                                                             {tag("SKCH"), Section::sketch},
+                                                             {tag("BTCH"), Section::mini_batch},
+                                                             {tag("HELD"), Section::holding},
+                                                             {tag("SRCH"), Section::search}}};
+
+/// All but the given scales, which follow it.
+inline void transfer_settings(Archive& archive, Config& config) {
+    archive(config.channels, config.contexts, config.max_contexts, config.algorithm.kind, config.fuzziness,
+            config.scaling, config.half_life, config.expiry, config.sketch_points, config.seed);
+}
+
+}  // namespace snapshot
+}  // namespace ambit

@@ -1,0 +1,69 @@
+#include "snapshot/format.hpp"
+
+namespace ambit {
+namespace snapshot {
+namespace {
+
+/// Without a sink it only counts, which gives the sizes that precede the contents.
+class Writer final : public Archive {
+public:
+    explicit Writer(Sink* sink) : sink_(sink) { XXH64_reset(&hash_, 0); }
+
+    std::uint64_t size() const { return size_; }
+    std::uint64_t checksum() const { return XXH64_digest(&hash_); }
+
+    void write(std::span<const std::byte> bytes) {
+        size_ += bytes.size();
+        if (sink_ == nullptr || failed() || bytes.empty()) return;
+        XXH64_update(&hash_, bytes.data(), bytes.size());
+        if (!sink_->write(bytes)) fail();
+    }
+
+    template <class WriteContents>
+    void section(std::uint32_t tag, WriteContents write_contents) {
+        Writer ruler(nullptr);
+        write_contents(ruler);
+        (*this)(tag, ruler.size_);
+        write_contents(*this);
+    }
+
+private:
+    void copy(void* bytes, std::size_t size) override { write({static_cast<const std::byte*>(bytes), size}); }
+
+    Sink* sink_;
+    XXH64_state_t hash_{};
+    std::uint64_t size_ = 0;
+};
+
+void write_all(Writer& writer, const Header& header, stream::Engine& engine,
+               std::span<const std::byte> notes) {
+    writer.write(std::as_bytes(std::span(&header, 1)));
+    writer.section(config_tag, [&](Writer& to) {
+        Config config = engine.config();
+        transfer_settings(to, config);
+        to.write(std::as_bytes(config.scales));
+    });
+    writer.section(notes_tag, [&](Writer& to) { to.write(notes); });
+    for (const StateSection& state : state_sections) {
+        writer.section(state.tag, [&](Writer& to) { engine.transfer(state.section, to); });
+    }
+    writer(writer.checksum());
+}
+
+}  // namespace
+}  // namespace snapshot
+
+Status save(const Model& model, Sink& sink, std::span<const std::byte> notes) {
+    stream::Engine& engine = SnapshotAccess::engine(model);
+    snapshot::Header header;
+    snapshot::Writer ruler(nullptr);
+    snapshot::write_all(ruler, header, engine, notes);
+    header.size = ruler.size();
+    header.checksum = header.right_checksum();
+
+    snapshot::Writer writer(&sink);
+    snapshot::write_all(writer, header, engine, notes);
+    return writer.failed() ? Status::write_failed : Status::ok;
+}
+
+}  // namespace ambit

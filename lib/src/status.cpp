@@ -1,0 +1,53 @@
+#include "ambit/status.hpp"
+
+namespace ambit {
+
+const char* describe(Status status) {
+    switch (status) {
+        case Status::ok:
+            return "ok";
+        case Status::bad_channels:
+            return "the number of channels must be from 1 to 4096";
+        case Status::bad_contexts:
+            return "the number of contexts must be from 1 to 4096";
+        case Status::bad_sketch_points:
+            return "the sketch needs at least 64 points and 4 per context, and at most 1048576";
+        case Status::bad_fuzziness:
+            return "the fuzziness must be above 1 and at most 100";
+        case Status::bad_scales:
+            return "given scales must be one per channel, each from 1e-15 to 1e15";
+        case Status::bad_half_life:
+            return "the half-life must be finite and not negative";
+        case Status::bad_expiry:
+            return "the expiry must be finite and not negative";
+        case Status::buffer_too_small:
+            return "the buffer is smaller than required_bytes(config)";
+        case Status::buffer_misaligned:
+            return "the buffer is not aligned to 8 bytes";
+        case Status::out_of_memory:
+            return "there is not enough memory for the model";
+        case Status::not_ready:
+            return "the model is not ready: it has learned no sample yet";
+        case Status::wrong_shape:
+            return "the size of an array does not match the model or the number of samples";
+        case Status::bad_sample:
+            return "the sample has no value, or one that is infinite or larger than 1e15";
+        case Status::bad_weight:
+            return "the weight must be from 0 to 1e15";
+        case Status::not_a_snapshot:
+            return "not an Ambit snapshot";
+        case Status::snapshot_truncated:
+            return "the snapshot is truncated";
+        case Status::snapshot_damaged:
+            return "the snapshot is damaged";
+        case Status::snapshot_too_new:
+            return "the snapshot was written by a newer release of Ambit";
+        case Status::write_failed:
+            return "the snapshot could not be written";
+        case Status::incompatible_model:
+            return "the models do not have the same channels or settings";
+    }
+    return "unknown status";
+}
+
+}  // namespace ambit

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "ambit/codebook.hpp"
+#include "kernels/nearest.hpp"
+#include "stream/ledger.hpp"
+
+namespace ambit::stream {
+
+/// A close look at one sample, for those that the tile kernel passes over.
+struct Reading {
+    bool is_valid = false;
+    bool is_complete = false;
+    /// It differs in a channel that has never moved, which makes it as novel as a sample can be.
+    bool moves_stuck_channel = false;
+    Slot slot = no_slot;
+    /// Squared.
+    float distance = 0;
+};
+
+/// The inside of a `Codebook`: it derives each version from the ledger, and assigns samples by it.
+class Assigner : private detail::CodebookMemory {
+public:
+    /// Keeps a reference to `config`.
+    Assigner(const CodebookMemory& memory, const Config& config)
+        : CodebookMemory(memory), config_(config), table_(table_memory) {}
+
+    using CodebookMemory::centroids;
+    using CodebookMemory::channel_scales;
+
+    std::uint64_t version = 0;
+
+    /// Recomputes all but the version. While `is_warming_up`, nothing is an outlier.
+    void derive(const Ledger& ledger, bool is_warming_up);
+
+    const Config& config() const { return config_; }
+    const kernels::Table& table() const { return table_; }
+    std::span<const float> gains() const { return table_.gain; }
+    std::span<const Context> contexts() const { return listed.first(count_); }
+    /// The mean squared distance of all samples from their centroids.
+    double mean_error() const { return mean_error_; }
+    /// Beyond this squared distance a sample is novel, though not yet an outlier.
+    float novel_distance(Slot slot) const;
+
+    Reading read(const float* row) const;
+    Assignment assignment(const Reading& reading) const;
+
+    bool fits(const Samples& samples, const Assignments& results) const;
+    bool fits(std::span<const float> sample, std::span<float> memberships) const {
+        return sample.size() == config_.channels &&
+               (memberships.empty() || memberships.size() == config_.capacity());
+    }
+    Tally assign(const Samples& samples, const Assignments& results) const;
+    /// Writes the results of rows that the tile kernel has matched, from `position` on. Returns the outliers.
+    std::uint32_t report(const kernels::Rows& rows, const Slot* slots, const float* distances,
+                         const Assignments& results, std::size_t position) const;
+    void report(const float* row, const Assignment& found, const Assignments& results,
+                std::size_t position) const;
+    /// `memberships` has a place for every slot, or is empty.
+    void write_memberships(const float* row, Slot slot, std::span<float> memberships) const;
+
+private:
+    void derive_table(const Ledger& ledger);
+    void derive_contexts(const Ledger& ledger, double total_variance, bool is_warming_up);
+
+    const Config& config_;
+    kernels::Table table_;
+    std::uint32_t count_ = 0;
+    double mean_error_ = 0;
+    /// Up to this squared distance, a sample is no outlier in any context.
+    float least_outlier_distance_ = 0;
+};
+
+}  // namespace ambit::stream

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "stream/ledger.hpp"
+#include "stream/sketch.hpp"
+
+namespace ambit::stream {
+
+/// The contexts as the model knows them: their exact account and their points in the sketch. What changes the
+/// set of contexts goes through here, so that the two agree and the listener hears of it.
+class Contexts {
+public:
+    Contexts(const detail::ModelMemory& memory, const Config& config)
+        : ledger(memory.ledger, config.algorithm == fuzzy),
+          sketch(memory.sketch),
+          spare_row_(memory.spare_row) {}
+
+    Ledger ledger;
+    Sketch sketch;
+    Listener* listener = nullptr;
+
+    /// Starts a context in a free slot. It must be given a sample next.
+    Slot found(std::span<const float> position, double now);
+    void mark_newborn(Slot slot) { ledger.records[slot].born_at = ledger.samples(); }
+    /// Learns one sample outside any mini-batch.
+    void add_sample(Slot slot, const float* row, float weight, std::span<const float> gains);
+    /// The better-known of the two takes in the other.
+    void merge(Slot a, Slot b);
+    /// Ends a context and forgets its points.
+    void retire(Slot slot);
+    /// Gives a channel that no sample has had yet its first value, everywhere.
+    void introduce(std::size_t channel, float value);
+    void fade(double factor);
+
+    /// The row with its missing channels taken from a context's mean. Valid until the next call.
+    const float* completed(const float* row, Slot slot) const;
+    /// A context's support, where 1 is enough to be kept for standing apart. A newborn has the benefit of the
+    /// doubt.
+    double standing(Slot slot) const;
+
+    void announce(Event::Kind kind, Slot slot, ContextId other = no_context) const {
+        if (listener != nullptr) listener->on_event({kind, ledger.records[slot].id, slot, other});
+    }
+
+    std::span<float> spare_row() const { return spare_row_; }
+
+private:
+    std::span<float> spare_row_;
+};
+
+}  // namespace ambit::stream

@@ -1,0 +1,79 @@
+// How each version of the codebook follows from the ledger.
+
+#include <cmath>
+
+#include "stream/assigner.hpp"
+#include "stream/scales.hpp"
+
+namespace ambit::stream {
+namespace {
+
+/// In radii: the context's own, or that of all contexts together if it is larger.
+constexpr double outlier_radii = 10;
+constexpr float novel_radii = 2.45F;
+
+float saturated(double value) { return static_cast<float>(std::min<double>(value, kernels::largest_float)); }
+
+}  // namespace
+
+void Assigner::derive(const Ledger& ledger, bool is_warming_up) {
+    double total_variance = 0;
+    for (std::size_t c = 0; c < config_.channels; ++c) {
+        const double variance = channel_variance(ledger, c);
+        channel_scales[c] = channel_scale(ledger, config_, c, variance);
+        table_.gain[c] = channel_scales[c] > 0 ? 1 / channel_scales[c] : 0;
+        total_variance += variance * table_.gain[c] * table_.gain[c];
+    }
+    derive_table(ledger);
+    derive_contexts(ledger, total_variance, is_warming_up);
+}
+
+void Assigner::derive_table(const Ledger& ledger) {
+    ledger.for_each_live([&](Slot slot) {
+        std::ranges::transform(ledger.centroid(slot), centroids[slot].begin(),
+                               [](double value) { return static_cast<float>(value); });
+    });
+    table_.build(centroids, ledger.capacity(), [&](Slot slot) { return ledger.is_live(slot); });
+    // The tile kernel passes over every sample that is out of reach, and `read` decides about it.
+    for (std::size_t c = 0; c < config_.channels; ++c) {
+        const float safe = std::min(0.99F * magnitude_limit - std::abs(table_.origin[c]),
+                                    saturated(0.5 * kernels::scaled_limit * channel_scales[c]));
+        table_.reach[c] = std::isinf(channel_scales[c]) ? -1 : safe;
+    }
+}
+
+void Assigner::derive_contexts(const Ledger& ledger, double total_variance, bool is_warming_up) {
+    const double weight = ledger.total(&ContextRecord::weight);
+    double error = 0;
+    ledger.for_each_live(
+        [&](Slot slot) { error += ledger.records[slot].weight * ledger.spread(slot, gains()); });
+    // With hardly more samples than contexts the error is near 0, and says nothing about the next sample.
+    const double scarcity =
+        weight > 0 ? std::min(1.0, 2 * ledger.count() * ledger.unit_weight() / weight) : 1;
+    const double least_share = std::max(scarcity * scarcity * scarcity * scarcity, 1e-14);
+    mean_error_ = std::max({weight > 0 ? error / weight : 0, least_share * total_variance, 1e-36});
+    least_outlier_distance_ = saturated(0.99 * outlier_radii * outlier_radii * mean_error_);
+
+    count_ = 0;
+    std::ranges::fill(entries, detail::SlotEntry{});
+    ledger.for_each_live([&](Slot slot) {
+        const ContextRecord& record = ledger.records[slot];
+        const double spread = ledger.spread(slot, gains());
+        // A context of few samples borrows the spread of the others.
+        const double samples = record.support / ledger.unit_weight();
+        const double borrowed = std::max(1 / (1 + samples * samples), 1e-6);
+        const auto radius = static_cast<float>(std::sqrt((1 - borrowed) * spread + borrowed * mean_error_));
+        const float outlier_distance =
+            is_warming_up ? kernels::infinity
+                          : saturated(outlier_radii * std::sqrt(std::max(spread, mean_error_)));
+        entries[slot] = {record.id, 1 / radius, outlier_distance};
+        listed[count_++] = {record.id, record.weight, centroids[slot], slot, radius, outlier_distance};
+    });
+}
+
+float Assigner::novel_distance(Slot slot) const {
+    const double distance = entries[slot].outlier_distance * (novel_radii / outlier_radii);
+    return saturated(distance * distance);
+}
+
+}  // namespace ambit::stream

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "stream/clock.hpp"
+#include "stream/contexts.hpp"
+#include "stream/holding.hpp"
+#include "stream/mini_batch.hpp"
+#include "stream/reorganiser.hpp"
+#include "stream/schedule.hpp"
+#include "stream/thinning.hpp"
+
+namespace ambit::stream {
+
+/// The inside of a `Model`. It leads each sample through the parts, and keeps their timetable.
+///
+/// Everything happens at fixed sample counts. A tile of samples never crosses such a count, and the rest of
+/// it is matched anew if a sample changes the codebook. That is why the cut into calls cannot matter.
+class Engine {
+public:
+    /// The parts of the state, as a snapshot stores them.
+    enum class Section : std::uint8_t { progress, ledger, sketch, mini_batch, holding, search };
+
+    /// Builds an engine in a buffer of `required_bytes(config)`.
+    static Engine* create(const Config& config, std::byte* buffer);
+    /// Back to the state of a new one, with the same listener.
+    void reset();
+
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+
+    const Config& config() const { return config_; }
+    const Assigner& codebook() const { return codebook_; }
+    Tally tally() const { return tally_; }
+    void set_listener(Listener* listener) { contexts_.listener = listener; }
+
+    // engine.cpp: the path of a sample
+    void learn(const Samples& samples, const Assignments& results);
+    Result<Assignment> learn_one(const float* row, float weight, std::span<float> memberships);
+
+    // timetable.cpp: what happens between samples
+    void settle();
+    void skip_past(ContextId id, std::uint64_t version);
+
+    // merge.cpp
+    void merge(const Engine& other, std::span<ContextId> new_ids);
+
+    // state.cpp
+    void transfer(Section section, Archive& archive);
+    /// Rebuilds what a snapshot leaves out. Returns false if the loaded state is impossible.
+    bool finish_loading();
+    bool is_sound() const;
+
+private:
+    Engine(const Config& config, const detail::ModelMemory& memory, std::byte* buffer);
+
+    // engine.cpp
+    std::size_t learn_tile(const kernels::Rows& rows, const Assignments& results, std::size_t position);
+    void learn_stamped(const kernels::Rows& row, double time, const Assignments& results,
+                       std::size_t position);
+    std::size_t learn_ordinary(const kernels::Rows& rows, const Slot* slots, const float* distances);
+    Assignment learn_closely(const float* row, float weight);
+    void learn_unusual(const float* row, float weight, const Reading& reading);
+
+    // births.cpp
+    void found_with(const float* row, float weight, Slot nearest, bool is_new_regime);
+    void hold_outlier(const float* row, float weight, Slot nearest);
+    void admit_held(const Holding::Selection& founders, Slot slot);
+    bool make_room(bool at_any_cost);
+    bool has_lasted();
+    bool introduce_channels(const float* row);
+
+    // timetable.cpp
+    void count_steps(std::size_t steps);
+    std::size_t steps_to_next_duty() const;
+    void do_duties();
+    void end_batch();
+    void pour_batch();
+    void publish();
+    void derive();
+    void search(batch::Budget budget);
+    void disturb();
+    double longest_batch() const;
+
+    // merge.cpp
+    void take_context(const Engine& other, Slot theirs);
+
+    Config config_;
+    std::byte* buffer_;
+    Assigner codebook_;
+    Contexts contexts_;
+    Reorganiser reorganiser_;
+    MiniBatch batch_;
+    Holding holding_;
+    Thinning thinning_;
+    Schedule schedule_;
+    detail::RegroupMemory regroup_memory_;
+
+    Tally tally_;
+    Clock clock_;
+    /// Whether the sample in hand has a time stamp.
+    bool is_stamped_ = false;
+    /// Counts the accepted samples that have weight.
+    std::uint64_t steps_ = 0;
+    /// The step of the last birth. Mini-batches grow with the time since.
+    std::uint64_t disturbed_at_ = 0;
+    std::uint64_t batch_end_ = 1;
+    double batch_start_time_ = 0;
+    std::uint64_t last_novel_step_ = 0;
+    std::uint32_t novel_streak_ = 0;
+};
+
+}  // namespace ambit::stream

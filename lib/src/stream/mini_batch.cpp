@@ -1,0 +1,99 @@
+#include "stream/mini_batch.hpp"
+
+#include <numeric>
+
+#include "kernels/sums.hpp"
+
+namespace ambit::stream {
+
+double MiniBatch::weight() const { return std::accumulate(weights.begin(), weights.end(), 0.0); }
+
+double MiniBatch::error() const {
+    const std::span<const float> gains = codebook_.gains();
+    double sum = 0;
+    for (Slot slot = 0; slot < weights.size(); ++slot) {
+        for (std::size_t c = 0; weights[slot] > 0 && c < gains.size(); ++c)
+            sum += squares[slot][c] * gains[c] * gains[c];
+    }
+    return sum;
+}
+
+void MiniBatch::add(const kernels::Rows& rows, const Slot* slots, const float* distances) {
+    kernels::add_moments(rows, slots, codebook_.centroids, {weights, sums, squares});
+    pull(rows, distances);
+    size_ += static_cast<std::uint32_t>(rows.count);
+}
+
+void MiniBatch::add_incomplete(const float* row, const float* completed, float weight, Slot slot) {
+    for (std::size_t c = 0; c < sums.width(); ++c) {
+        if (std::isnan(row[c])) {
+            absences[slot][c] += weight;
+            continue;
+        }
+        const double difference = row[c] - codebook_.centroids[slot][c];
+        sums[slot][c] += weight * difference;
+        squares[slot][c] += weight * difference * difference;
+    }
+    weights[slot] += weight;
+    ++size_;
+    if (pulls_.sums.empty()) return;
+    const float distance = kernels::nearest_by_present(codebook_.table(), completed).distance;
+    pull({completed, 1, sums.width(), &weight}, &distance);
+}
+
+void MiniBatch::pull(const kernels::Rows& rows, const float* distances) {
+    const Config& config = codebook_.config();
+    if (config.algorithm.fuzzy_kernels == nullptr) return;
+    config.algorithm.fuzzy_kernels->pull(
+        {codebook_.table(), rows, distances, config.fuzziness, fuzzy_scratch_, &pulls_});
+}
+
+void MiniBatch::pour(Slot from, Ledger& ledger, Slot into) const {
+    const double weight = weights[from];
+    if (weight <= 0) return;
+    const std::span<const float> centroid = codebook_.centroids[from];
+    ledger.absorb(into, weight, weight, [&](std::size_t c) {
+        const double present = weight - absences[from][c];
+        const double shift = sums[from][c] / present;
+        return Moments{present, centroid[c] + shift,
+                       std::max(0.0, squares[from][c] / present - shift * shift)};
+    });
+    const bool follows_pull = !pulls_.sums.empty() && pulls_.is_own(from, weight);
+    ledger.attract(into, follows_pull ? pulls_.mass(from) : weight, [&](std::size_t c) {
+        const double to_mean = sums[from][c] / weight;
+        return centroid[c] + (follows_pull ? pulls_.shift(from, c, codebook_.gains()[c], to_mean) : to_mean);
+    });
+}
+
+void MiniBatch::clear() {
+    for (const Grid<double>* grid : {&sums, &squares, &absences})
+        std::ranges::fill(grid->first(weights.size()), 0.0);
+    std::ranges::fill(weights, 0.0);
+    pulls_.clear();
+    size_ = 0;
+}
+
+void MiniBatch::transfer(Archive& archive, const Ledger& ledger) {
+    archive(size_);
+    if (size_ == 0) return;
+    ledger.for_each_live(
+        [&](Slot slot) { archive(weights[slot], sums[slot], squares[slot], absences[slot]); });
+    pulls_.for_each_sum(weights.size(), [&](float& sum) { archive(sum); });
+}
+
+bool MiniBatch::is_sound(const Ledger& ledger) const {
+    bool sound = (size_ == 0) == (weight() == 0);
+    for (Slot slot = 0; slot < weights.size(); ++slot) {
+        const double weight = weights[slot];
+        sound = sound && weight >= 0 && weight <= double{magnitude_limit} * size_ &&
+                (weight == 0 || ledger.is_live(slot));
+        for (std::size_t c = 0; c < sums.width(); ++c) {
+            sound = sound && absences[slot][c] >= 0 && absences[slot][c] <= weight &&
+                    std::abs(sums[slot][c]) <= 4.0 * magnitude_limit * weight &&
+                    std::isfinite(squares[slot][c]);
+        }
+    }
+    return sound;
+}
+
+}  // namespace ambit::stream

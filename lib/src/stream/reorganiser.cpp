@@ -1,0 +1,154 @@
+#include "stream/reorganiser.hpp"
+
+namespace ambit::stream {
+namespace {
+
+using Job = batch::Workbench::Job;
+
+constexpr batch::Effort live_effort{.passes = 2, .patience = 3, .swaps = 2, .least_gain = 3e-3F};
+constexpr batch::Effort thorough_effort{.passes = 30, .patience = 60, .swaps = 1000, .least_gain = 2e-4F};
+
+/// The live contexts stay unless the search saves this share of their error. A smaller gain is not worth
+/// moving samples between ids, and on a thinned sketch it may be chance.
+constexpr double live_margin = 0.01;
+constexpr double thorough_margin = 0.002;
+
+/// Counting the contexts starts from clusters of at least this many samples.
+constexpr double least_samples_per_cluster = 12;
+
+}  // namespace
+
+void Reorganiser::start(bool is_thorough) {
+    is_thorough_ = is_thorough;
+    const Ledger& ledger = contexts_.ledger;
+    ledger.for_each_live([&](Slot slot) {
+        const double weight = ledger.records[slot].weight;
+        contexts_.sketch.calibrate(slot, weight);
+        double blur = 0;
+        for (std::size_t c = 0; c < ledger.channels(); ++c) {
+            blur += contexts_.sketch.blurs[slot][c] * codebook_.gains()[c] * codebook_.gains()[c];
+        }
+        strata_[slot] = {static_cast<float>(std::min(contexts_.standing(slot) / weight, 1e36)),
+                         static_cast<float>(std::min(blur / weight, ledger.spread(slot, codebook_.gains())))};
+    });
+    std::ranges::fill(contexts_.sketch.labels, batch::no_label);
+    bench_.begin(codebook_.gains());
+    load_live(bench_.trial);
+
+    const Config& config = codebook_.config();
+    if (config.contexts != 0) {
+        phase_ = Phase::swapping;
+        swaps_.start(bench_, config.contexts, effort());
+    } else {
+        phase_ = Phase::refining;
+        const double finest = std::min<double>(config.max_contexts, samples() / least_samples_per_cluster);
+        batch::Effort refining = effort();
+        refining.patience = 1;
+        swaps_.start(bench_, static_cast<std::uint32_t>(finest), refining);
+    }
+}
+
+Reorganiser::Outcome Reorganiser::step(batch::Budget budget) {
+    while (budget > 0) {
+        if (bench_.is_busy()) {
+            bench_.work(points(), budget);
+        } else if (const Outcome outcome = advance(--budget); outcome != Outcome::unfinished) {
+            phase_ = Phase::idle;
+            return outcome;
+        }
+    }
+    return Outcome::unfinished;
+}
+
+Reorganiser::Outcome Reorganiser::advance(batch::Budget& budget) {
+    const auto present = static_cast<std::uint32_t>(codebook_.contexts().size());
+    switch (phase_) {
+        case Phase::refining:
+            if (swaps_.advance(bench_, points(), budget)) break;
+            phase_ = Phase::counting;
+            census_.start(bench_, present, samples());
+            break;
+        case Phase::counting:
+            if (census_.advance(bench_, points(), budget)) break;
+            // With the number unchanged, going on from the live contexts keeps more of their ids.
+            if (bench_.trial.count() == present) load_live(bench_.trial);
+            phase_ = Phase::swapping;
+            swaps_.start(bench_, bench_.trial.count(), effort());
+            break;
+        case Phase::swapping:
+            if (swaps_.advance(bench_, points(), budget)) break;
+            phase_ = Phase::softening;
+            if (bench_.is_fuzzy()) bench_.order(Job::fuzzy, effort().passes);
+            break;
+        case Phase::softening:
+            phase_ = Phase::judging;
+            load_live(bench_.best);
+            bench_.order(bench_.is_fuzzy() ? Job::fuzzy_duel : Job::duel);
+            break;
+        default:
+            return verdict();
+    }
+    return Outcome::unfinished;
+}
+
+Reorganiser::Outcome Reorganiser::verdict() {
+    const bool is_better = bench_.trial.count() != bench_.best.count() ||
+                           bench_.gain() > (is_thorough_ ? thorough_margin : live_margin);
+    if (!is_better || bench_.trial.count() > contexts_.ledger.capacity()) return Outcome::keep;
+    bench_.label_newcomers(points());
+    return Outcome::adopt;
+}
+
+std::optional<batch::Pair> Reorganiser::cheapest_contexts(bool spare_those_apart) {
+    cancel();
+    bench_.begin(codebook_.gains());
+    load_live(bench_.trial);
+    const auto pair = bench_.cheapest_pair_now(spare_those_apart);
+    if (!pair) return std::nullopt;
+    return {{codebook_.contexts()[pair->first].slot, codebook_.contexts()[pair->second].slot, pair->cost}};
+}
+
+batch::PointSet Reorganiser::points() const {
+    const Sketch& sketch = contexts_.sketch;
+    return {sketch.rows(), sketch.owners, strata_, sketch.labels.first(sketch.size())};
+}
+
+void Reorganiser::load_live(batch::Partition& partition) const {
+    partition.clear();
+    for (const Context& context : codebook_.contexts()) {
+        batch::Cluster cluster{};
+        cluster.weight = context.weight;
+        cluster.error = context.weight * contexts_.ledger.spread(context.slot, codebook_.gains());
+        cluster.support = static_cast<float>(contexts_.standing(context.slot));
+        partition.add(context.centroid, cluster);
+    }
+}
+
+double Reorganiser::samples() const {
+    return std::max(1.0, contexts_.ledger.total(&ContextRecord::weight) / contexts_.ledger.unit_weight());
+}
+
+batch::Effort Reorganiser::effort() const { return is_thorough_ ? thorough_effort : live_effort; }
+
+void Reorganiser::transfer(Archive& archive) {
+    archive(phase_);
+    bench_.transfer_setup(archive);
+    if (!is_searching()) return;
+    swaps_.transfer(archive);
+    if (phase_ == Phase::counting) census_.transfer(archive);
+    bench_.transfer_progress(archive);
+    archive(points().labels);
+    contexts_.ledger.for_each_live([&](Slot slot) { archive(strata_[slot].support, strata_[slot].blur); });
+}
+
+bool Reorganiser::is_sound() const {
+    const auto is_size = [](float size) { return size >= 0 && std::isfinite(size); };
+    if (!std::ranges::all_of(bench_.metric(), is_size)) return false;
+    if (!is_searching()) return true;
+    bool sound = phase_ <= Phase::judging && contexts_.ledger.count() != 0 && bench_.is_sound();
+    contexts_.ledger.for_each_live(
+        [&](Slot slot) { sound = sound && is_size(strata_[slot].support) && is_size(strata_[slot].blur); });
+    return sound;
+}
+
+}  // namespace ambit::stream

@@ -1,0 +1,140 @@
+// What happens between samples: mini-batches end, codebooks are published, and searches get their slices.
+
+#include "stream/engine.hpp"
+#include "stream/regroup.hpp"
+#include "stream/warm_up.hpp"
+
+namespace ambit::stream {
+namespace {
+
+/// A mini-batch is at most this share of the samples so far, of the half-life and of the expiry. After a
+/// birth it starts small and doubles, so that the newborn finds its place quickly.
+constexpr double batch_share = 1.0 / 16;
+constexpr double least_batch = 8;
+constexpr double largest_batch = 4096;
+
+/// A running search gets `slice_scans` of work after every `slice_period` samples.
+constexpr std::uint64_t slice_period = 8;
+constexpr batch::Budget slice_scans = 1024;
+
+}  // namespace
+
+void Engine::count_steps(std::size_t steps) {
+    steps_ += steps;
+    if (!is_stamped_) clock_.count(steps);
+}
+
+std::size_t Engine::steps_to_next_duty() const {
+    const std::uint64_t to_batch_end = batch_end_ - steps_;
+    const std::uint64_t to_slice = slice_period - steps_ % slice_period;
+    return static_cast<std::size_t>(reorganiser_.is_searching() ? std::min(to_batch_end, to_slice)
+                                                                : to_batch_end);
+}
+
+void Engine::do_duties() {
+    if (steps_ == warm_up_samples) {
+        pour_batch();
+        unlearn_early_spikes(contexts_, holding_);
+        publish();
+    }
+    if (steps_ >= batch_end_) end_batch();
+    if (reorganiser_.is_searching() && steps_ % slice_period == 0) {
+        schedule_.charge(slice_scans);
+        search(slice_scans);
+    }
+}
+
+void Engine::end_batch() {
+    if (codebook_.contexts().empty()) return;
+    pour_batch();
+    Ledger& ledger = contexts_.ledger;
+    ledger.for_each_live([&](Slot slot) {
+        const double idle_time = clock_.now() - ledger.records[slot].last_active;
+        if (config_.expiry == 0 || idle_time < config_.expiry || ledger.count() == 1) return;
+        reorganiser_.cancel();
+        contexts_.retire(slot);
+    });
+    publish();
+    if (steps_ >= warm_up_samples && !reorganiser_.is_searching() &&
+        schedule_.is_due(codebook_, reorganiser_.bench().metric())) {
+        reorganiser_.start(false);
+    }
+}
+
+/// Leaves the ledger ahead of the codebook, so `publish` must follow.
+void Engine::pour_batch() {
+    Ledger& ledger = contexts_.ledger;
+    if (batch_.size() != 0) {
+        schedule_.note_batch(batch_.size(), batch_.weight(), batch_.error());
+        ledger.count_samples(batch_.size(), batch_.weight());
+        ledger.for_each_live([&](Slot slot) {
+            if (batch_.weights[slot] > 0) ledger.records[slot].last_active = clock_.now();
+            batch_.pour(slot, ledger, slot);
+        });
+        batch_.clear();
+    }
+    const double elapsed = clock_.now() - std::exchange(batch_start_time_, clock_.now());
+    if (config_.half_life != 0 && elapsed > 0) contexts_.fade(std::exp2(-elapsed / config_.half_life));
+}
+
+void Engine::derive() {
+    codebook_.derive(contexts_.ledger, steps_ < warm_up_samples);
+    thinning_.derive(codebook_, codebook_.contexts().size() < config_.contexts);
+}
+
+void Engine::publish() {
+    derive();
+    contexts_.sketch.follow(codebook_.gains());
+    double size = std::clamp(
+        std::min(batch_share * static_cast<double>(steps_), static_cast<double>(steps_ - disturbed_at_)),
+        least_batch, largest_batch);
+    if (!is_stamped_) size = std::min(size, longest_batch());
+    batch_end_ = steps_ + (steps_ < warm_up_samples ? 1 : static_cast<std::uint64_t>(std::max(size, 1.0)));
+    ++codebook_.version;
+    if (contexts_.listener != nullptr) {
+        contexts_.listener->on_codebook(Codebook(codebook_), tally_.accepted + tally_.rejected);
+    }
+}
+
+double Engine::longest_batch() const {
+    double longest = std::numeric_limits<double>::infinity();
+    for (const double duration : {config_.half_life, config_.expiry}) {
+        if (duration != 0) longest = std::min(longest, batch_share * duration);
+    }
+    return longest;
+}
+
+/// After a birth. A running search does not know the newborn, so it has to start again.
+void Engine::disturb() {
+    reorganiser_.cancel();
+    schedule_.note_birth();
+    disturbed_at_ = steps_;
+    publish();
+}
+
+void Engine::search(batch::Budget budget) {
+    const Reorganiser::Outcome outcome = reorganiser_.step(budget);
+    if (outcome == Reorganiser::Outcome::unfinished) return;
+    if (outcome == Reorganiser::Outcome::adopt) {
+        pour_batch();
+        regroup(contexts_, reorganiser_.bench(), batch_, regroup_memory_);
+        publish();
+    }
+    schedule_.note_search(contexts_.ledger.total(&ContextRecord::weight), codebook_.mean_error());
+}
+
+void Engine::settle() {
+    if (codebook_.contexts().empty()) return;
+    end_batch();
+    reorganiser_.start(true);
+    search(std::numeric_limits<batch::Budget>::max());
+}
+
+void Engine::skip_past(ContextId id, std::uint64_t version) {
+    contexts_.ledger.skip_ids_to(id);
+    if (version <= codebook_.version) return;
+    codebook_.version = version;
+    end_batch();
+}
+
+}  // namespace ambit::stream
