@@ -43,6 +43,11 @@ add_library(ambit
     src/snapshot/save.cpp)
 add_library(ambit::ambit ALIAS ambit)
 ambit_warnings(ambit)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Generic)
+    # So that a shared library or a Python module can contain it.
+    set_target_properties(ambit PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(ambit PRIVATE -fno-semantic-interposition)
+endif()
 target_compile_features(ambit PUBLIC cxx_std_20)
 target_include_directories(ambit PUBLIC include PRIVATE src)
 target_link_libraries(ambit PRIVATE hwy::hwy INTERFACE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)

@@ -22,7 +22,8 @@ struct Event {
     ContextId other = no_context;
 };
 
-/// Hears of changes from inside `learn`, `settle` and `merge`. It must not call the model.
+/// Hears of changes from inside `learn`, `settle` and `merge`. It must not throw, and may use the model
+/// only through `config`, `tally` and, in `on_codebook`, the codebook.
 class Listener {
 public:
     virtual void on_event(const Event& /*event*/) {}

@@ -8,8 +8,8 @@ namespace {
 
 /// Clusters stand apart if the squared distance between them is this many times the mean squared error...
 constexpr double apart_in_spreads = 6;
-/// ...and the distance this many times their summed radii. Neighbouring stretches of a line reach 1.73.
-constexpr double apart_in_radii = 1.8;
+/// ...and the distance this many times their summed radii. Neighbouring stretches of a line reach about 2.
+constexpr double apart_in_radii = 2.5;
 
 /// What `partner_of` costs.
 constexpr Budget scans_per_partner = 8;

@@ -1,5 +1,7 @@
 // What happens between samples: mini-batches end, codebooks are published, and searches get their slices.
 
+#include <numbers>
+
 #include "stream/engine.hpp"
 #include "stream/regroup.hpp"
 #include "stream/warm_up.hpp"
@@ -74,7 +76,8 @@ void Engine::pour_batch() {
         batch_.clear();
     }
     const double elapsed = clock_.now() - std::exchange(batch_start_time_, clock_.now());
-    if (config_.half_life != 0 && elapsed > 0) contexts_.fade(std::exp2(-elapsed / config_.half_life));
+    if (config_.half_life != 0 && elapsed > 0)
+        contexts_.fade(std::exp(-std::numbers::ln2 * elapsed / config_.half_life));
 }
 
 void Engine::derive() {

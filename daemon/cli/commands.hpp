@@ -1,0 +1,78 @@
+#pragma once
+
+// The subcommands. Their flags and help are in main.cpp, the one file that is slow to compile.
+
+#include <chrono>
+
+#include "cli/table_options.hpp"
+#include "common/address.hpp"
+#include "common/model_options.hpp"
+
+namespace ambit::cli {
+
+/// Where a command's model goes: to standard output, and to a file if one is named.
+struct ModelOutput {
+    std::string path;
+    bool wants_json = false;
+};
+
+/// A daemon, and how long to wait for it.
+struct Peer {
+    Address address;
+    double timeout_seconds = 10;
+
+    std::chrono::milliseconds timeout() const {
+        return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(timeout_seconds));
+    }
+};
+
+struct Learn {
+    TableOptions table;
+    GivenOptions model;
+    ModelOutput output;
+    void run() const;
+};
+
+struct Assign {
+    std::string model;
+    TableOptions table;
+    bool wants_memberships = false;
+    void run() const;
+};
+
+struct Show {
+    std::string model;
+    bool wants_json = false;
+    void run() const;
+};
+
+struct Merge {
+    Names models;
+    ModelOutput output;
+    void run() const;
+};
+
+struct Feed {
+    TableOptions table;
+    Peer daemon;
+    std::string source;
+    double samples_per_second = 0;
+    void run() const;
+};
+
+struct Watch {
+    Address address;
+    bool wants_json = false;
+    bool wants_text = false;
+    void run() const;
+};
+
+/// Also serves `status`.
+struct Ctl {
+    std::string verb = "status";
+    Peer daemon;
+    bool wants_json = false;
+    void run() const;
+};
+
+}  // namespace ambit::cli

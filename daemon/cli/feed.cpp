@@ -1,0 +1,39 @@
+#include <thread>
+
+#include "ambit/client/publisher.hpp"
+#include "cli/commands.hpp"
+#include "cli/table_reader.hpp"
+
+namespace ambit::cli {
+
+void Feed::run() const {
+    using Clock = std::chrono::steady_clock;
+    constexpr double batches_per_second = 50;
+
+    TableReader reader(table);
+    client::Publisher publisher(
+        daemon.address.endpoints(),
+        {.source = source, .channel_names = reader.channel_names(), .timeout = daemon.timeout()});
+    const bool is_paced = samples_per_second != 0;
+    const std::size_t batch =
+        is_paced ? static_cast<std::size_t>(samples_per_second / batches_per_second) + 1 : SIZE_MAX;
+    const Clock::time_point start = Clock::now();
+    std::uint64_t sent = 0;
+    while (const std::optional<Samples> samples = reader.next()) {
+        for (std::size_t first = 0, count = 0; first < samples->count; first += count) {
+            if (is_paced)
+                std::this_thread::sleep_until(
+                    start + std::chrono::duration<double>(static_cast<double>(sent) / samples_per_second));
+            count = std::min(batch, samples->count - first);
+            publisher.send(samples->slice(first, count));
+            sent += count;
+        }
+    }
+    const client::Publisher::Receipt receipt = publisher.flush();
+    if (receipt.lost != 0)
+        fail("the daemon crashed meanwhile, and lost {} of the {} samples", receipt.lost, sent);
+    report_rejected(reader.name(), receipt.rejected, sent);
+    fmt::print(stderr, "ambit: the daemon has all {} samples\n", sent);
+}
+
+}  // namespace ambit::cli

@@ -1,0 +1,164 @@
+#include "cli/printing.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "common/text.hpp"
+
+namespace ambit::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// So that 0.1f prints as 0.1. What is not finite becomes null.
+Json number(float value) { return std::strtod(fmt::to_string(value).c_str(), nullptr); }
+
+Json numbers(const google::protobuf::RepeatedField<float>& values) {
+    Json array = Json::array();
+    for (const float value : values) array.push_back(number(value));
+    return array;
+}
+
+Names names_of(const v1::Codebook& model) {
+    if (model.channel_names().empty()) return numbered_names(model.scales_size());
+    return {model.channel_names().begin(), model.channel_names().end()};
+}
+
+Json model_json(const v1::Codebook& model) {
+    Json contexts = Json::array();
+    for (const v1::Context& context : model.contexts()) {
+        contexts.push_back({{"id", context.id()},
+                            {"centroid", numbers(context.centroid())},
+                            {"weight", context.weight()},
+                            {"radius", number(context.radius())},
+                            {"slot", context.slot()}});
+    }
+    Json json{{"samples", model.samples()},   {"channels", names_of(model)},
+              {"contexts", contexts},         {"scales", numbers(model.scales())},
+              {"outliers", model.outliers()}, {"algorithm", model.fuzziness() != 0 ? "fuzzy" : "kmeans"},
+              {"version", model.version()}};
+    if (model.fuzziness() != 0) json["fuzziness"] = number(model.fuzziness());
+    if (model.lineage() != 0) json["lineage"] = model.lineage();
+    return json;
+}
+
+Json counts_json(const v1::Counts& counts) {
+    return {{"received", counts.received()},
+            {"learned", counts.learned()},
+            {"rejected", counts.rejected()},
+            {"lost", counts.lost()}};
+}
+
+/// In ASCII, which keeps every control character in a name escaped.
+std::string one_line(const Json& json) {
+    return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+const char* kind_name(const v1::Event& event) {
+    switch (event.kind()) {
+        case v1::Event::BORN:
+            return "born";
+        case v1::Event::SPLIT:
+            return "split";
+        case v1::Event::MERGED:
+            return "merged";
+        case v1::Event::RETIRED:
+            return "retired";
+        default:
+            return "changed";
+    }
+}
+
+std::size_t width_of(const std::string& text) {
+    return std::ranges::count_if(
+        text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; });
+}
+
+std::string aligned(const std::vector<Names>& rows) {
+    std::vector<std::size_t> widths(rows.front().size());
+    for (const Names& row : rows) {
+        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+    }
+    std::string text;
+    for (const Names& row : rows) {
+        text += '\n';
+        for (std::size_t i = 0; i < row.size(); ++i)
+            text += std::string(widths[i] - width_of(row[i]) + (i == 0 ? 0 : 2), ' ') + row[i];
+    }
+    return text;
+}
+
+/// With enough digits to show a hundredth of the channel's scale, whatever its offset.
+std::string readable(float value, float scale) {
+    const double ratio = scale > 0 && value != 0 ? std::abs(value) / scale : 1;
+    const double digits =
+        std::max<double>(std::ceil(std::log10(ratio)) + 2, std::floor(std::log10(std::abs(value) + 1)) + 1);
+    return fmt::format("{:.{}g}", value, static_cast<int>(std::clamp(digits, 4.0, 9.0)));
+}
+
+}  // namespace
+
+std::string as_json(const v1::Codebook& model) { return one_line(model_json(model)); }
+
+std::string as_json(const v1::Event& event) {
+    Json json{{"event", kind_name(event)},
+              {"id", event.id()},
+              {"slot", event.slot()},
+              {"version", event.codebook_version()}};
+    if (event.other() != 0) json["other"] = event.other();
+    return one_line(json);
+}
+
+std::string as_json(const v1::Reply& status) {
+    Json json = counts_json(status.totals());
+    json["malformed"] = status.malformed();
+    json["sources"] = Json::array();
+    for (const v1::Source& source : status.sources()) {
+        Json entry{{"source", source.source()}, {"run", fmt::format("{:016x}", source.run())}};
+        entry.update(counts_json(source.counts()));
+        json["sources"].push_back(entry);
+    }
+    json["model"] = model_json(status.model());
+    return one_line(json);
+}
+
+std::string as_text(const v1::Codebook& model) {
+    if (model.contexts().empty()) return "no contexts yet";
+    std::vector<Names> rows{{"context", "share"}};
+    for (const std::string& name : names_of(model)) rows[0].push_back(printable(name));
+    double total = 0;
+    for (const v1::Context& context : model.contexts()) total += context.weight();
+    for (const v1::Context& context : model.contexts()) {
+        Names& row = rows.emplace_back(
+            Names{fmt::to_string(context.id()), fmt::format("{:.1f}%", 100 * context.weight() / total)});
+        for (int c = 0; c < std::min(context.centroid_size(), model.scales_size()); ++c)
+            row.push_back(readable(context.centroid(c), model.scales(c)));
+    }
+    return fmt::format("samples: {}, outliers: {}, contexts: {}{}", model.samples(), model.outliers(),
+                       model.contexts_size(), aligned(rows));
+}
+
+std::string as_text(const v1::Event& event) {
+    const std::string text = fmt::format("context {} {}", event.id(), kind_name(event));
+    if (event.other() == 0) return text;
+    return fmt::format("{} {} {}", text, event.kind() == v1::Event::SPLIT ? "from" : "into", event.other());
+}
+
+void print_model(const v1::Codebook& model, bool wants_json, const std::vector<IdMap>& merged) {
+    Json json = model_json(model);
+    std::string text = as_text(model);
+    for (const IdMap& map : merged) {
+        Json ids = Json::object();
+        text += fmt::format("\n{}:", printable(map.model));
+        for (const auto& [old_id, new_id] : map.ids) {
+            ids[fmt::to_string(old_id)] = new_id;
+            text += fmt::format(" {}->{}", old_id, new_id);
+        }
+        json["merged"].push_back({{"model", map.model}, {"ids", ids}});
+    }
+    fmt::print("{}\n", wants_json ? one_line(json) : text);
+}
+
+}  // namespace ambit::cli

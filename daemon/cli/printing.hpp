@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ambit/v1/control.pb.h"
+
+namespace ambit::cli {
+
+// JSON takes one line, and text as many as it needs. Neither ends with a line break.
+
+std::string as_json(const v1::Codebook& model);
+std::string as_json(const v1::Event& event);
+std::string as_json(const v1::Reply& status);
+
+std::string as_text(const v1::Codebook& model);
+std::string as_text(const v1::Event& event);
+
+/// What became of one model's contexts in a merge.
+struct IdMap {
+    std::string model;
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> ids;
+};
+
+void print_model(const v1::Codebook& model, bool wants_json, const std::vector<IdMap>& merged = {});
+
+}  // namespace ambit::cli

@@ -1,0 +1,80 @@
+#include <unistd.h>
+
+#include <deque>
+
+#include "ambit/client/subscriber.hpp"
+#include "cli/commands.hpp"
+#include "cli/printing.hpp"
+#include "common/files.hpp"
+
+namespace ambit::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// Shows the latest codebook and events to a person, no faster than they can read.
+class Display {
+public:
+    /// If it `redraws`, each picture replaces the last; else they follow each other like a log.
+    explicit Display(bool redraws) : redraws_(redraws) {}
+
+    void note_codebook() { is_stale_ = true; }
+
+    void note_event(const v1::Event& event) {
+        events_.push_back(as_text(event));
+        if (redraws_ && events_.size() > events_on_screen) events_.pop_front();
+        is_stale_ = true;
+    }
+
+    void refresh(const v1::Codebook& codebook) {
+        if (!is_stale_ || Clock::now() - shown_at_ < (redraws_ ? 100ms : 1000ms)) return;
+        std::string events;
+        for (const std::string& event : events_) events += event + '\n';
+        if (redraws_) {
+            fmt::print("\x1b[H\x1b[J{}\n\n{}", as_text(codebook), events);
+        } else {
+            fmt::print("{}{}\n\n", events, as_text(codebook));
+            events_.clear();
+        }
+        is_stale_ = false;
+        shown_at_ = Clock::now();
+    }
+
+private:
+    static constexpr std::size_t events_on_screen = 6;
+
+    bool redraws_;
+    bool is_stale_ = false;
+    Clock::time_point shown_at_;
+    std::deque<std::string> events_;
+};
+
+}  // namespace
+
+void Watch::run() const {
+    const bool is_terminal = ::isatty(STDOUT_FILENO) != 0;
+    Display display(is_terminal && !wants_text);
+    client::Subscriber::Handlers handlers{
+        .on_codebook = [&](const v1::Codebook&) { display.note_codebook(); },
+        .on_event = [&](const v1::Event& event) { display.note_event(event); }};
+    if (wants_json || !(is_terminal || wants_text)) {
+        handlers.on_codebook = [](const v1::Codebook& codebook) {
+            if (codebook.version() != 0) fmt::print("{}\n", as_json(codebook));
+        };
+        handlers.on_event = [](const v1::Event& event) { fmt::print("{}\n", as_json(event)); };
+    }
+
+    client::Subscriber subscriber(address.endpoints(), handlers);
+    if (!subscriber.poll(1s))
+        fmt::print(stderr, "ambit: waiting for a daemon at {}\n", address.endpoints().publish);
+    for (std::uint64_t missed = 0;; subscriber.poll(100ms)) {
+        display.refresh(subscriber.codebook());
+        if (std::fflush(stdout) != 0) fail_with_errno("write", "the output");
+        if (subscriber.missed() == missed) continue;
+        fmt::print(stderr, "ambit: too slow, and missed {} events\n", subscriber.missed() - missed);
+        missed = subscriber.missed();
+    }
+}
+
+}  // namespace ambit::cli

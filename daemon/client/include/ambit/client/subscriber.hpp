@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "ambit/client/endpoints.hpp"
+#include "ambit/v1/publish.pb.h"
+
+namespace ambit::client {
+
+/// Receives what a daemon publishes. It may start before the daemon, and outlasts its restarts.
+/// Use it from one thread at a time.
+class Subscriber {
+public:
+    /// Only the topics that have a handler are subscribed to. A message is valid during the call.
+    struct Handlers {
+        /// Gets the current codebook at once, then each new version once.
+        std::function<void(const v1::Codebook&)> on_codebook = {};
+        std::function<void(const v1::Event&)> on_event = {};
+        std::function<void(const v1::Assignments&)> on_assignments = {};
+    };
+
+    Subscriber(const Endpoints& daemon, Handlers handlers);
+    Subscriber(Subscriber&&) noexcept;
+    Subscriber& operator=(Subscriber&&) noexcept;
+    ~Subscriber();
+
+    /// Waits for one message and hands it on. Returns false if none came in time, or a signal did.
+    bool poll(std::chrono::milliseconds timeout);
+
+    /// Whether the daemon has confirmed the subscriptions. All that it publishes after that is sent here.
+    bool is_connected() const;
+    /// The latest; its version is 0 while there is no model.
+    const v1::Codebook& codebook() const;
+    /// How many messages of events and assignments were dropped because this subscriber was too slow.
+    std::uint64_t missed() const;
+
+private:
+    class Connection;
+    std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace ambit::client

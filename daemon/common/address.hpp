@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ambit/client/endpoints.hpp"
+
+namespace ambit {
+
+/// Where a daemon is, as the command line gave it. What is empty takes its default.
+struct Address {
+    std::string given_directory;
+    client::Endpoints given_endpoints;
+
+    std::filesystem::path directory() const {
+        return given_directory.empty() ? client::default_directory() : std::filesystem::path(given_directory);
+    }
+
+    client::Endpoints endpoints() const {
+        client::Endpoints chosen = client::Endpoints::in(directory());
+        for (const auto socket :
+             {&client::Endpoints::feed, &client::Endpoints::publish, &client::Endpoints::control}) {
+            if (!(given_endpoints.*socket).empty()) chosen.*socket = given_endpoints.*socket;
+        }
+        return chosen;
+    }
+};
+
+}  // namespace ambit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+namespace ambit {
+
+/// Closes a file descriptor. A negative one stands for none.
+class Descriptor {
+public:
+    explicit Descriptor(int number) : number_(number) {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor() {
+        if (number_ >= 0) ::close(number_);
+    }
+    int operator*() const { return number_; }
+
+private:
+    int number_;
+};
+
+/// Fails with the action, the path and the text for `errno`.
+[[noreturn]] void fail_with_errno(const char* action, const std::filesystem::path& path);
+
+std::vector<std::byte> read_file(const std::filesystem::path& path);
+
+/// Ends the name of a file that `replace_file` has not finished.
+inline constexpr const char* draft_extension = ".draft";
+
+/// Whatever happens, the path holds either what it held or all of `bytes`, on disk.
+void replace_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
+
+/// Fails now if `replace_file` is bound to fail later.
+void check_replaceable(const std::filesystem::path& path);
+
+}  // namespace ambit

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+
+#include "common/model_file.hpp"
+
+namespace ambit {
+
+/// A config that owns its scales.
+struct Settings {
+    Config config;
+    std::vector<float> scales;
+};
+
+/// An option that shapes a model. Its flag, its help and its check against a saved model all follow from
+/// this.
+struct ModelOption {
+    const char* name;
+    const char* short_flag;
+    const char* value_name;
+    const char* help;
+    /// Returns false for text that is not a value of this option.
+    bool (*parse)(std::string_view text, Settings& settings);
+    std::string (*show)(const Settings& settings);
+};
+
+std::span<const ModelOption> model_options();
+
+/// The model options that a user gave.
+struct GivenOptions {
+    /// By the option's name.
+    std::map<std::string, std::string> values;
+    /// A model file to go on from.
+    std::string resume;
+
+    /// Fails, by name, on a value that no number of channels would make right.
+    void check() const;
+    /// Why these options allow no model of so many channels within `most_bytes`; empty if they do.
+    std::string objection_to(std::uint32_t channels, std::size_t most_bytes = SIZE_MAX) const;
+    Model create_model(std::uint32_t channels) const;
+    /// Reads a model to go on from, and fails on an option that contradicts it.
+    NamedModel read_agreeing(const std::filesystem::path& path) const;
+};
+
+}  // namespace ambit

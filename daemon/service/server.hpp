@@ -1,0 +1,19 @@
+#pragma once
+
+#include "common/address.hpp"
+#include "common/model_options.hpp"
+
+namespace ambit::service {
+
+struct ServerOptions {
+    GivenOptions model;
+    Address address;
+    std::size_t max_memory_mib = 32;
+    double checkpoint_seconds = 60;
+    bool is_insecure_allowed = false;
+};
+
+/// Runs the daemon until SIGINT or SIGTERM, then saves its state.
+void serve(const ServerOptions& options);
+
+}  // namespace ambit::service

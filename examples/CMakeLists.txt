@@ -1,0 +1,17 @@
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
+function(ambit_example name library)
+    add_executable(example_${name} ${name}.cpp)
+    target_link_libraries(example_${name} PRIVATE ${library})
+    ambit_warnings(example_${name})
+endfunction()
+
+ambit_example(pump_log ambit::ambit)
+ambit_example(sensor_loop ambit::ambit)
+add_test(NAME example_sensor_loop COMMAND example_sensor_loop)
+set_tests_properties(example_sensor_loop PROPERTIES PASS_REGULAR_EXPRESSION "4 contexts, and every regime has its own")
+if(AMBIT_DAEMON)
+    ambit_example(centroids ambit::client)
+endif()

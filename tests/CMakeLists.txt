@@ -1,0 +1,54 @@
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+    add_subdirectory(device)
+    return()
+endif()
+
+find_package(Catch2 2.13 REQUIRED)
+find_package(hwy REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(test_support STATIC support/main.cpp support/streams.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC ambit::ambit Catch2::Catch2)
+target_compile_definitions(test_support PUBLIC AMBIT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+# The time goes into the library, so optimising the tests would only slow the build.
+target_compile_options(test_support PUBLIC -O0)
+ambit_warnings(test_support)
+
+function(ambit_test name)
+    add_executable(${name} ${ARGN})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE test_support)
+    ambit_warnings(${name})
+    add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+ambit_test(kernel_tests kernels/kernels_test.cpp)
+target_include_directories(kernel_tests PRIVATE ../lib/src)
+target_link_libraries(kernel_tests PRIVATE hwy::hwy)
+
+ambit_test(model_tests batch/search_test.cpp snapshot/snapshot_test.cpp stream/identity_test.cpp
+    stream/interface_test.cpp stream/novelty_test.cpp stream/numbers_test.cpp stream/time_test.cpp)
+
+ambit_test(property_tests stream/property_test.cpp)
+target_link_libraries(property_tests PRIVATE rapidcheck)
+set_tests_properties(property_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=150")
+
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+    # It replaces malloc, as the sanitizers do.
+    ambit_test(allocation_tests stream/allocation_test.cpp)
+    add_subdirectory(bench)
+endif()
+
+if(AMBIT_DAEMON)
+    ambit_test(client_tests client/client_test.cpp)
+    target_link_libraries(client_tests PRIVATE ambit::client)
+    target_compile_definitions(client_tests PRIVATE AMBITD="$<TARGET_FILE:ambitd>")
+    add_dependencies(client_tests ambitd)
+
+    # Debian's own, because only it sees Debian's Python packages.
+    find_program(AMBIT_PYTHON python3 HINTS /usr/bin REQUIRED)
+    add_test(NAME end_to_end COMMAND ${AMBIT_PYTHON} -B -m pytest -q -rs -p no:cacheprovider end_to_end
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(end_to_end PROPERTIES ENVIRONMENT AMBIT_BIN=$<TARGET_FILE_DIR:ambitd>)
+endif()

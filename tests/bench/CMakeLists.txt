@@ -1,0 +1,12 @@
+add_library(bench_bridge MODULE bridge.cpp)
+target_link_libraries(bench_bridge PRIVATE ambit::ambit)
+ambit_warnings(bench_bridge)
+
+if(AMBIT_DAEMON)
+    add_executable(bench_daemon daemon.cpp)
+    set_target_properties(bench_daemon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_include_directories(bench_daemon PRIVATE ..)
+    target_link_libraries(bench_daemon PRIVATE ambit::client)
+    target_compile_definitions(bench_daemon PRIVATE AMBITD="$<TARGET_FILE:ambitd>")
+    ambit_warnings(bench_daemon)
+endif()

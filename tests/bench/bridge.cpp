@@ -1,0 +1,77 @@
+// Lets the benchmarks call the public API from Python, so that Ambit and its peers get the same arrays in one
+// run.
+
+#include <algorithm>
+#include <ambit/ambit.hpp>
+#include <chrono>
+
+namespace {
+
+struct Subject final : ambit::Listener {
+    explicit Subject(ambit::Model created) : model(std::move(created)) { model.set_listener(this); }
+    void on_event(const ambit::Event& /*event*/) override { ++events; }
+
+    ambit::Samples samples(const float* values, std::size_t count) const {
+        return {values, count, model.config().channels};
+    }
+
+    ambit::Model model;
+    std::size_t events = 0;
+};
+
+}  // namespace
+
+extern "C" {
+
+Subject* create(std::uint32_t channels, std::uint32_t contexts, bool is_fuzzy, bool is_scaled,
+                double half_life, std::uint64_t seed) {
+    return new Subject(
+        *ambit::Model::create({.channels = channels,
+                               .contexts = contexts,
+                               .algorithm = is_fuzzy ? ambit::fuzzy : ambit::kmeans,
+                               .scaling = is_scaled ? ambit::Scaling::standard : ambit::Scaling::none,
+                               .half_life = half_life,
+                               .seed = seed}));
+}
+
+void destroy(Subject* subject) { delete subject; }
+void settle(Subject* subject) { subject->model.settle(); }
+void merge(Subject* subject, const Subject* other) { subject->model.merge(other->model); }
+std::size_t events(const Subject* subject) { return subject->events; }
+std::size_t bytes(const Subject* subject) { return ambit::required_bytes(subject->model.config()); }
+
+/// In calls of `block` samples, each giving their outlier flags.
+void learn(Subject* subject, const float* values, std::size_t count, std::size_t block,
+           std::uint8_t* outliers) {
+    for (std::size_t first = 0; first < count; first += block) {
+        const std::size_t size = std::min(block, count - first);
+        static_cast<void>(subject->model.learn(subject->samples(values, count).slice(first, size),
+                                               {.outliers = {outliers + first, size}}));
+    }
+}
+
+/// One sample a call. `nanoseconds` is null, or gets the time of each call.
+void learn_singly(Subject* subject, const float* values, std::size_t count, float* nanoseconds) {
+    using Clock = std::chrono::steady_clock;
+    const std::size_t channels = subject->model.config().channels;
+    for (std::size_t i = 0; i < count; ++i) {
+        const Clock::time_point start = nanoseconds != nullptr ? Clock::now() : Clock::time_point();
+        static_cast<void>(subject->model.learn({values + i * channels, channels}));
+        if (nanoseconds != nullptr)
+            nanoseconds[i] = std::chrono::duration<float, std::nano>(Clock::now() - start).count();
+    }
+}
+
+void assign(const Subject* subject, const float* values, std::size_t count, ambit::ContextId* ids) {
+    static_cast<void>(subject->model.assign(subject->samples(values, count), {.ids = {ids, count}}));
+}
+
+/// Returns how many contexts there are.
+std::size_t contexts(const Subject* subject, ambit::ContextId* ids, float* centroids) {
+    for (const ambit::Context& context : subject->model.codebook().contexts()) {
+        *ids++ = context.id;
+        centroids = std::ranges::copy(context.centroid, centroids).out;
+    }
+    return subject->model.codebook().contexts().size();
+}
+}

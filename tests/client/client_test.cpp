@@ -1,0 +1,104 @@
+// The client library against a real daemon.
+
+#include <future>
+
+#include "ambit/client/control.hpp"
+#include "ambit/client/publisher.hpp"
+#include "ambit/client/subscriber.hpp"
+#include "support/daemon.hpp"
+#include "support/testing.hpp"
+
+namespace ambit::client {
+namespace {
+
+using namespace std::chrono_literals;
+using test::Daemon;
+
+template <class Condition>
+void poll_until(Subscriber& subscriber, Condition is_done) {
+    while (!is_done()) REQUIRE(subscriber.poll(20s));
+}
+
+TEST_CASE("a subscriber gets what a linked model would give, for samples sent in any form") {
+    Daemon daemon;
+    std::vector<ContextId> ids;
+    std::vector<ContextId> event_ids;
+    Subscriber subscriber(daemon.endpoints(),
+                          {.on_event = [&](const v1::Event& event) { event_ids.push_back(event.id()); },
+                           .on_assignments =
+                               [&](const v1::Assignments& run) {
+                                   REQUIRE(run.first_index() == ids.size());
+                                   REQUIRE(run.codebook_version() == subscriber.codebook().version());
+                                   ids.insert(ids.end(), run.contexts().begin(), run.contexts().end());
+                               }});
+    daemon.start();
+    poll_until(subscriber, [&] { return subscriber.is_connected(); });
+
+    const test::Stream stream = test::Stream(4).regimes(test::scattered(3, 4, 30, 8), 9000);
+    const test::Point weights(stream.size(), 2);
+    const Samples every_other_channel{stream.values.data(), stream.size(), 2, 4, 2, weights};
+    Publisher publisher(daemon.endpoints(), {.source = "pump", .channel_names = {"a", "c"}});
+    for (std::size_t i = 0; i < 100; ++i) publisher.send(every_other_channel.slice(i, 1));
+    publisher.send(every_other_channel.slice(100, stream.size() - 100));
+    CHECK(publisher.flush().samples == stream.size());
+    poll_until(subscriber, [&] { return ids.size() == stream.size(); });
+
+    Model linked = test::make({.channels = 2});
+    test::EventLog log;
+    linked.set_listener(&log);
+    std::vector<ContextId> expected(stream.size());
+    REQUIRE(linked.learn(every_other_channel, {.ids = expected}));
+    CHECK(ids == expected);
+    CHECK(std::ranges::equal(event_ids, log.events, {}, {}, &Event::id));
+    CHECK(subscriber.missed() == 0);
+    CHECK(daemon.stop() == 0);
+}
+
+TEST_CASE("a lossless publisher loses nothing across a late start and a restart of the daemon") {
+    Daemon daemon;
+    const test::Stream stream = test::Stream(2).at({0, 0}, 100);
+    Publisher publisher(daemon.endpoints(), {.source = "pump"});
+    const auto send_all = [&] {
+        for (std::size_t i = 0; i < stream.size(); ++i) publisher.send(stream.samples().slice(i, 1));
+        return publisher.flush();
+    };
+    for (std::uint64_t round = 1; round <= 2; ++round) {
+        auto sending = std::async(std::launch::async, send_all);
+        CHECK(sending.wait_for(300ms) == std::future_status::timeout);
+        daemon.start();
+        CHECK(sending.get().lost == 0);
+        CHECK(daemon.status().totals().learned() == 100 * round);
+        CHECK(daemon.stop() == 0);
+    }
+}
+
+TEST_CASE("a best-effort publisher never waits, and the daemon counts what it missed") {
+    Daemon daemon;
+    const test::Stream stream = test::Stream(2).at({0, 0}, 1);
+    Publisher publisher(daemon.endpoints(), {.source = "pump", .delivery = Publisher::Delivery::best_effort});
+    for (int i = 0; i < 500; ++i) publisher.send(stream.samples());
+    daemon.start();
+    for (int tries = 0; tries < 2000 && daemon.status().totals().lost() == 0; ++tries) publisher.flush();
+    CHECK(daemon.status().totals().lost() == 500);
+}
+
+TEST_CASE("failures reach the caller as errors that name the cause") {
+    Daemon daemon;
+    const test::Stream two = test::Stream(2).at({0, 0}, 10);
+    const test::Stream three = test::Stream(3).at({0, 0, 0}, 10);
+    Publisher impatient(daemon.endpoints(), {.source = "a", .timeout = 100ms});
+    CHECK_THROWS_WITH(impatient.send(two.samples()), Catch::Contains("no daemon answers"));
+    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::STATUS, 100ms),
+                      Catch::Contains("no daemon answers"));
+    CHECK_THROWS_WITH(Publisher(daemon.endpoints(), {.source = "\xff"}), Catch::Contains("UTF-8"));
+
+    daemon.start();
+    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::SETTLE), Catch::Contains("no model yet"));
+    Publisher(daemon.endpoints(), {.source = "b"}).send(two.samples());
+    Publisher misfit(daemon.endpoints(), {.source = "c"});
+    CHECK_THROWS_WITH(misfit.send(three.samples()), Catch::Contains("3 channels, but the model has 2"));
+    CHECK(daemon.status().totals().received() == 10);
+}
+
+}  // namespace
+}  // namespace ambit::client

@@ -1,0 +1,165 @@
+"""learn, show, assign and merge."""
+
+import gzip
+import io
+import json
+
+import numpy as np
+import pytest
+from conftest import ambit, ambit_json, failure_of, read_table, write_table
+
+CLEAN = "a,b\n1,10\n1.5,11\n8,20\n9,21\n"
+
+
+def learn_text(tmp_path, content, *options):
+    path = tmp_path / "table.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return ("learn", path, "-k", 2, *options)
+
+
+def centroids(model):
+    return sorted(context["centroid"] for context in model["contexts"])
+
+
+def test_learn_prints_what_show_finds_in_the_saved_model(pump_log, tmp_path):
+    learned = ambit_json("learn", pump_log, "-o", tmp_path / "m")
+    assert learned == ambit_json("show", tmp_path / "m")
+    assert learned["samples"] == 12500
+    assert learned["channels"] == ["pressure_pa", "flow_l_min", "current_a", "vibration_g"]
+    assert [centroid[0] for centroid in centroids(learned)] == pytest.approx([101325, 245000, 301000, 388000], abs=200)
+    assert sum(context["weight"] for context in learned["contexts"]) == pytest.approx(12500 - 3)
+    assert "pressure_pa" in ambit("show", tmp_path / "m").stdout
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.rstrip(),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace(",", " , "),
+        "\ufeff" + CLEAN,
+        '"a","b"\n"1",+10\n15e-1,11\n8.,20\n9,21\n',
+        gzip.compress(CLEAN.encode()),
+    ],
+)
+def test_spellings_of_a_table_give_the_same_model(tmp_path, content):
+    model = ambit_json(*learn_text(tmp_path, content))
+    assert (model["channels"], centroids(model)) == (["a", "b"], [[1.25, 10.5], [8.5, 20.5]])
+
+
+def test_a_table_without_a_header_loses_no_row():
+    model = json.loads(ambit("learn", "-", "-k", 2, "--json", input=CLEAN[4:]).stdout)
+    assert (model["samples"], model["channels"]) == (4, ["x1", "x2"])
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        ("", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,b\r\n1,2\r\n\r\n3,x\r\n", "line 4, column 'b': 'x' is not a number"),
+        ("a,b\n1,2\n3\n", "line 3: there are 1 cells, but 2"),
+        ("a,b\n1,2,5\n", "line 2: there are 3 cells, but 2"),
+        ("a;b\n1;2\n", "separated by commas"),
+        ("a,a\n1,2\n", "2 columns named 'a'"),
+        (",a\n0,2\n", "column 1 has no name"),
+        ('a,b\n1,"2\n', "quote"),
+        ("a,b\n1,\x1b[2J\n", r"'\x1b[2J'"),
+        ("a,b\ninf,1\n,\n", "2 of 2 rows were rejected"),
+        pytest.param("a,b\n1," + "9" * 3_000_000, "longer than 1 MiB", id="endless cell"),
+        pytest.param("a," * 20_000, "more than 16384 columns", id="endless row"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        ("°C,b\n1,2\n".encode("latin-1"), "not UTF-8"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-6], "truncated"),
+    ],
+)
+def test_a_bad_table_gets_one_line_and_spares_the_old_model(tmp_path, content, cause):
+    (tmp_path / "m").write_text("old")
+    assert cause in failure_of(*learn_text(tmp_path, content, "-o", tmp_path / "m"))
+    assert (tmp_path / "m").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        (["--fuzziness", "0.8"], "--fuzziness 0.8: the fuzziness must be above 1"),
+        (["--max-contexts", "-3"], "--max-contexts takes N, not '-3'"),
+        (["--algorithm", "magic"], "--algorithm takes kmeans|fuzzy"),
+        (["--scale", "1,2,3"], "--scale has 3 values for 2 channels"),
+        (["--label", "c"], "no column 'c'; it has 'a', 'b'"),
+        (["--label", "a", "--columns", "a,b"], "column 'a' is given two roles"),
+        (["-o", "/no/such/folder/m"], "cannot write /no/such/folder/m"),
+        (["--colour"], "--colour"),
+    ],
+)
+def test_a_bad_option_is_named(tmp_path, options, cause):
+    assert cause in failure_of(*learn_text(tmp_path, CLEAN, *options))
+
+
+def test_the_table_is_not_overwritten_by_its_model(tmp_path):
+    assert "overwrite" in failure_of(*learn_text(tmp_path, CLEAN, "-o", tmp_path / "table.csv"))
+
+
+def test_columns_get_their_roles(tmp_path):
+    table = "time,x,w,kind\nmon,0,1,cold\ntue,10,9,warm\nwed,100,2,hot\n"
+    for choice in (["--ignore", "time", "--label", "kind"], ["--columns", "x"]):
+        model = ambit_json(*learn_text(tmp_path, table, "--weight", "w", *choice))
+        assert (model["channels"], centroids(model)) == (["x"], [[9], [100]])
+
+
+def test_assign_matches_columns_by_name_and_keeps_a_row_per_sample(tmp_path):
+    model = ambit_json(*learn_text(tmp_path, CLEAN, "-o", tmp_path / "m", "--algorithm", "fuzzy", "--scale", "none"))
+    low, high = (str(context["id"]) for context in sorted(model["contexts"], key=lambda context: context["centroid"]))
+    done = ambit("assign", tmp_path / "m", "-", "--memberships", input="note,b,a\nx,14.5,4.25\ny,,\nz,20,NA\n")
+    header, first, rejected, partial = (line.split(",") for line in done.stdout.splitlines())
+    assert header[:4] == ["context", "distance", "novelty", "outlier"]
+    assert (first[0], float(first[1])) == (low, pytest.approx(5, abs=1e-3))
+    assert float(first[header.index(f"membership_{low}")]) == pytest.approx(1 / (1 + (25 / 54.0625) ** 4), abs=1e-3)
+    assert rejected == [""] * 6
+    assert partial[0] == high
+    assert "1 of 3 rows were rejected" in done.stderr
+
+
+def test_assign_flags_the_glitches(pump_log, tmp_path):
+    ambit("learn", pump_log, "-o", tmp_path / "m")
+    results = read_table(io.StringIO(ambit("assign", tmp_path / "m", pump_log).stdout))
+    assert np.array_equal(results[:, 3] == 1, read_table(pump_log)[:, 2] == -9999)
+
+
+def test_resume_goes_on_and_refuses_contradictions(tmp_path):
+    ambit(*learn_text(tmp_path, CLEAN, "-o", tmp_path / "m"))
+    assert ambit_json(*learn_text(tmp_path, "b,a\n10,1\n", "--resume", tmp_path / "m"))["samples"] == 5
+    refusal = failure_of(*learn_text(tmp_path, CLEAN, "--resume", tmp_path / "m", "--half-life", 50))
+    assert "--half-life 50 contradicts" in refusal
+
+
+def test_a_broken_model_is_refused_by_name(tmp_path):
+    ambit(*learn_text(tmp_path, CLEAN, "-o", tmp_path / "m"))
+    whole = (tmp_path / "m").read_bytes()
+    for content, cause in [(whole[:-1], "truncated"), (whole[:99] + b"?" + whole[100:], "damaged"), (b"a,b\n", "not an Ambit")]:
+        (tmp_path / "broken").write_bytes(content)
+        assert cause in failure_of("show", tmp_path / "broken")
+
+
+def test_merge_maps_every_old_context_to_the_one_at_its_place(pump_log, tmp_path):
+    paths = [tmp_path / f"{index}.ambit" for index in range(3)]
+    shards = [
+        ambit_json("learn", write_table(tmp_path / "shard.csv", rows, "p,f,c,v"), "-o", path)
+        for rows, path in zip(np.array_split(read_table(pump_log), 3), paths)
+    ]
+    merged = ambit_json("merge", *paths, "-o", tmp_path / "all")
+    assert (merged["samples"], len(merged["contexts"])) == (12500, 4)
+    places = {context["id"]: context["centroid"][0] for context in ambit_json("show", tmp_path / "all")["contexts"]}
+    for shard, mapping in zip(shards, merged["merged"], strict=True):
+        for context in shard["contexts"]:
+            assert places[mapping["ids"][str(context["id"])]] == pytest.approx(context["centroid"][0], abs=1000)
+
+    ambit(*learn_text(tmp_path, CLEAN, "-o", tmp_path / "other"))
+    assert "has the channels 'a', 'b'" in failure_of("merge", paths[0], tmp_path / "other")
+
+
+@pytest.mark.parametrize("command", ["learn", "assign", "show", "merge", "feed", "watch", "status", "ctl"])
+def test_help_has_an_example(command):
+    assert f"  ambit {command}" in ambit(command, "--help").stdout

@@ -1,0 +1,107 @@
+"""Senders written from the .proto files, good and bad."""
+
+import math
+
+import pytest
+import zmq
+
+
+class Sender:
+    """Sends batches of one channel, and waits for each answer."""
+
+    def __init__(self, daemon, proto, feed=None):
+        self.proto = proto
+        self.progress = daemon.socket(zmq.SUB, "publish", b"progress/s/", b"codebook/")
+        self.progress.recv_multipart()
+        self.progress.unsubscribe(b"codebook/")
+        # An XPUB hears the daemon subscribe, after which nothing is dropped.
+        self.feed = feed or daemon.socket(zmq.XPUB, "feed")
+        self.feed.recv()
+
+    def encode(self, **fields):
+        return self.proto.Batch(**{"protocol": 1, "source": "s", "channels": 1} | fields).SerializeToString()
+
+    def send(self, **fields):
+        self.feed.send(self.encode(**fields))
+        topic = None
+        while topic != b"progress/s/":
+            topic, body = self.progress.recv_multipart()
+        return self.proto.Progress.FromString(body)
+
+
+@pytest.fixture
+def sender(daemon, proto):
+    return Sender(daemon.start("--max-memory", 1), proto)
+
+
+def test_malformed_messages_are_counted_and_logged_and_learning_goes_on(daemon, sender):
+    messages = [
+        [b""],
+        [b"\xff" * 50],
+        [sender.encode(values=[1.0] * 9)[:-3]],
+        [sender.encode(values=[1], source="ab").replace(b"ab", b"\xff\xfe")],
+        [b"topic", sender.encode(values=[1])],
+        [sender.encode(values=[1], protocol=2)],
+        [sender.encode(values=[1], channels=0)],
+        [sender.encode(values=[1, 2, 3], channels=2)],
+        [sender.encode(values=[1] * 5000, channels=5000)],
+        [sender.encode(values=[1, 2], weights=[1])],
+        [sender.encode(values=[1, 2], times=[1])],
+        [sender.encode(values=[1], channel_names=["a", "b"])],
+        [sender.encode(values=[1], channel_names=["a" * 300])],
+        [sender.encode(values=[1], source="s" * 200)],
+        [sender.encode(values=[1], first_index=2**64 - 1)],
+        [sender.encode(values=[1] * 1_100_000)],
+    ]
+    for message in messages:
+        sender.feed.send_multipart(message)
+    assert sender.send(values=[1, 2, 3]).next_index == 3
+    status = daemon.status()
+    assert (status["malformed"], status["received"], status["learned"]) == (len(messages), 3, 3)
+    assert "malformed message" in daemon.log.read_text()
+
+
+def test_every_index_is_learned_rejected_or_lost_once(daemon, sender):
+    assert sender.send(first_index=5, values=[1, 2, 3]).lost == 5
+    assert sender.send(first_index=6, values=[2, 3, math.inf, 4]).rejected == 1
+    assert sender.send(first_index=5, values=[1, 2, 3]).next_index == 10
+    assert "2 channels, but the model has 1" in sender.send(first_index=10, channels=2, values=[1, 2]).refusal
+    assert sender.send(first_index=20).lost == 14
+    assert sender.send(first_index=0, run=2, values=[1]).next_index == 1
+    status = daemon.status()
+    assert [status[name] for name in ("received", "learned", "rejected", "lost")] == [7, 5, 2, 14]
+    assert status["model"]["samples"] == 5
+
+
+def test_the_daemon_waits_for_what_a_sender_still_keeps(daemon, sender):
+    assert sender.send(first_index=2, kept_from=0, values=[3]).next_index == 0
+    assert sender.send(first_index=0, kept_from=0, values=[1, 2]).next_index == 2
+    assert sender.send(first_index=2, kept_from=2, values=[3]).next_index == 3
+    assert daemon.status()["lost"] == 0
+
+
+def test_a_useless_first_batch_does_not_decide_the_channels(daemon, sender):
+    assert sender.send(channels=2, values=[math.nan, math.nan]).rejected == 1
+    assert "--max-memory" in sender.send(channels=4000, values=[0] * 4000).refusal
+    assert sender.send(channels=3, values=[1, 2, 3]).refusal == ""
+    assert daemon.status()["model"]["channels"] == ["x1", "x2", "x3"]
+
+
+def test_names_stay_text_in_the_log(daemon, sender):
+    sender.feed.send(sender.encode(source="a\n\x1b[2J", values=[1]))
+    sender.send()
+    assert r"from source 'a\x0a\x1b[2J'" in daemon.log.read_text()
+
+
+def test_a_bad_request_gets_an_error(daemon, proto):
+    control = daemon.start().socket(zmq.REQ, "control")
+    for request in (b"\xff\xff", proto.Request(protocol=1).SerializeToString()):
+        control.send(request)
+        assert proto.Reply.FromString(control.recv()).error
+
+
+def test_the_daemon_can_connect_to_a_publisher_over_tcp(daemon, proto):
+    feed = daemon.context.socket(zmq.XPUB)
+    port = feed.bind_to_random_port("tcp://127.0.0.1")
+    daemon.start("--feed", f"connect:tcp://127.0.0.1:{port}")
+    assert Sender(daemon, proto, feed).send(values=[1, 2]).next_index == 2

@@ -1,0 +1,254 @@
+// Every target that this CPU can run, against plain double-precision loops, on sizes that fit no vector.
+
+#include <hwy/targets.h>
+
+#include <numeric>
+
+#include "kernels/fuzzy.hpp"
+#include "kernels/sums.hpp"
+#include "kernels/ward.hpp"
+#include "support/testing.hpp"
+
+namespace ambit::kernels {
+namespace {
+
+/// Makes the dispatcher choose one target for as long as it lives.
+struct ForcedTarget {
+    explicit ForcedTarget(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
+    ForcedTarget(const ForcedTarget&) = delete;
+    ForcedTarget& operator=(const ForcedTarget&) = delete;
+    ~ForcedTarget() { hwy::SetSupportedTargetsForTest(0); }
+};
+
+/// Random centres and rows. The rows end where their allocation does, so a sanitizer sees any overread.
+struct Problem {
+    Problem(std::size_t channel_count, std::uint32_t centre_count, std::size_t row_count,
+            std::size_t padding = 0, float offset = 0)
+        : channels(channel_count),
+          count(centre_count),
+          values((row_count - 1) * (channels + padding) + channels),
+          weights(row_count),
+          rows{values.data(), row_count, channels + padding, weights.data()} {
+        std::mt19937 random(static_cast<unsigned>(channels * 1000 + count));
+        std::uniform_real_distribution<float> uniform(0.5F, 2.0F);
+        for (float& value : values) value = offset + uniform(random);
+        for (float& value : centres.first(count)) value = offset + uniform(random);
+        for (float& weight : weights) weight = uniform(random);
+        for (float& gain : table.gain) gain = uniform(random);
+        table.build(centres, count, is_used);
+    }
+
+    static bool is_used(std::size_t centre) { return centre % 5 != 3; }
+
+    double distance(const float* row, std::size_t centre) const {
+        double sum = is_used(centre) ? 0 : std::numeric_limits<double>::infinity();
+        for (std::size_t c = 0; c < channels; ++c) {
+            if (!std::isnan(row[c]))
+                sum += std::pow((double{row[c]} - centres[centre][c]) * table.gain[c], 2);
+        }
+        return sum;
+    }
+
+    double least_distance(const float* row) const {
+        double least = infinity;
+        for (std::size_t centre = 0; centre < count; ++centre) least = std::min(least, distance(row, centre));
+        return least;
+    }
+
+    std::vector<double> memberships(const float* row, double fuzziness) const {
+        std::vector<double> shares(table.count());
+        const double least = least_distance(row);
+        for (std::size_t j = 0; j < shares.size(); ++j)
+            shares[j] = std::pow(least / distance(row, j), 1 / (fuzziness - 1));
+        const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+        for (double& share : shares) share /= total;
+        return shares;
+    }
+
+    std::size_t channels;
+    std::uint32_t count;
+    std::vector<std::byte> buffer = std::vector<std::byte>(64 * (channels + 8) * (count + 16));
+    detail::Arena arena{buffer.data()};
+    Table table{detail::TableMemory(arena, count, channels)};
+    Grid<float> centres{arena, count, channels, 3};
+    std::vector<float> values;
+    std::vector<float> weights;
+    Rows rows;
+};
+
+template <class Check>
+void for_each_target_and_shape(Check check) {
+    const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
+    REQUIRE(!targets.empty());
+    for (const std::int64_t target : targets) {
+        const ForcedTarget forced(target);
+        for (const std::size_t channels : {1, 2, 3, 4, 5, 7, 15, 16, 17, 37, 259}) {
+            for (const std::uint32_t centres : {1, 3, 7, 17, 67}) {
+                INFO(hwy::TargetName(target) << ", " << channels << " channels, " << centres << " centres");
+                check(channels, centres);
+            }
+        }
+    }
+}
+
+bool is_close(double found, double expected, double margin = 2e-6) {
+    return found == expected || std::abs(found - expected) <= margin + 1e-5 * std::abs(expected);
+}
+
+TEST_CASE("nearest agrees with the oracle, and gives a row the same bits alone as in a tile") {
+    for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
+        for (const std::size_t count : {1, 3, 16, 19, 67}) {
+            const Problem problem(channels, centres, count, count % 2 * 3, count == 19 ? 1e5F : 0);
+            std::vector<std::uint32_t> indices(count);
+            std::vector<float> distances(count);
+            bool agrees = nearest(problem.table, problem.rows, indices.data(), distances.data());
+            for (std::size_t i = 0; i < count; ++i) {
+                const Match alone = nearest_by_present(problem.table, problem.rows[i]);
+                agrees &= alone.index == indices[i] && alone.distance == distances[i] &&
+                          is_close(distances[i], problem.least_distance(problem.rows[i])) &&
+                          is_close(distances[i], problem.distance(problem.rows[i], indices[i]));
+            }
+            REQUIRE(agrees);
+        }
+    });
+}
+
+TEST_CASE("a tie goes to the lowest index") {
+    for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
+        Problem problem(channels, centres, 20);
+        std::ranges::fill(problem.centres.first(centres), 1.0F);
+        problem.table.build(problem.centres, centres,
+                            [&](std::uint32_t index) { return index >= centres / 2; });
+        std::vector<std::uint32_t> indices(20);
+        std::vector<float> distances(20);
+        nearest(problem.table, problem.rows, indices.data(), distances.data());
+        REQUIRE(indices == std::vector<std::uint32_t>(20, centres / 2));
+        REQUIRE(nearest_by_present(problem.table, problem.rows[0]).index == centres / 2);
+    });
+}
+
+TEST_CASE("rows that are missing a channel or out of reach are marked, and measured by what is present") {
+    for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
+        Problem problem(channels, centres, 21);
+        problem.table.reach[0] = 100;
+        problem.values[5 * channels] = 1000;
+        problem.values.back() = test::missing;
+        std::vector<std::uint32_t> indices(21);
+        std::vector<float> distances(std::max(21U, centres));
+        REQUIRE_FALSE(nearest(problem.table, problem.rows, indices.data(), distances.data()));
+        for (std::size_t i = 0; i < 21; ++i) REQUIRE(std::isnan(distances[i]) == (i == 5 || i == 20));
+
+        distances_by_present(problem.table, problem.rows[20], distances.data());
+        for (std::size_t j = 0; channels > 1 && j < problem.table.count(); ++j) {
+            REQUIRE(is_close(distances[j], problem.distance(problem.rows[20], j)));
+        }
+    });
+}
+
+TEST_CASE("sums agree with the oracle, whether or not the rows dwell in one context") {
+    const bool dwells = GENERATE(false, true);
+    for_each_target_and_shape([&](std::size_t channels, std::uint32_t centres) {
+        Problem problem(channels, centres, 23, 1);
+        std::vector<std::uint32_t> indices(23);
+        for (std::uint32_t i = 0; i < 23; ++i) indices[i] = (dwells ? 2 : i * i) % centres;
+        const MomentSums found{problem.arena.take<double>(centres),
+                               {problem.arena, centres, channels},
+                               {problem.arena, centres, channels}};
+        const Grid<double> sums_alone(problem.arena, centres, channels);
+        add_moments(problem.rows, indices.data(), problem.centres, found);
+        add_differences(problem.rows, indices.data(), problem.centres, sums_alone);
+        REQUIRE(std::ranges::equal(found.sums.first(centres), sums_alone.first(centres)));
+
+        for (std::size_t i = 0; i < 23; ++i) {
+            found.weights[indices[i]] -= problem.weights[i];
+            for (std::size_t c = 0; c < channels; ++c) {
+                const double difference = double{problem.rows[i][c]} - problem.centres[indices[i]][c];
+                found.sums[indices[i]][c] -= problem.weights[i] * difference;
+                found.squares[indices[i]][c] -= problem.weights[i] * difference * difference;
+            }
+        }
+        for (const std::span<double> rests :
+             {found.weights, found.sums.first(centres), found.squares.first(centres)}) {
+            REQUIRE(std::ranges::all_of(rests, [](double rest) { return is_close(rest, 0, 1e-5); }));
+        }
+    });
+}
+
+TEST_CASE("the cheapest partner agrees with the oracle") {
+    for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
+        const Problem problem(channels, centres, centres);
+        std::vector<std::uint32_t> members;
+        const auto cost = [&](std::uint32_t point) {
+            return ward_cost<double>(3, problem.weights[point], problem.distance(problem.rows[0], point));
+        };
+        double least = infinity;
+        for (std::uint32_t point = 0; point < centres; ++point) {
+            if (Problem::is_used(point)) members.push_back(point);
+            if (point != 0) least = std::min(least, cost(point));
+        }
+        const Match found = cheapest_partner(problem.centres, problem.weights.data(), members,
+                                             {problem.rows[0], 3, 0, problem.table.gain.data()});
+        REQUIRE(is_close(found.distance, least));
+        REQUIRE((centres == 1 ? found.index == no_point : is_close(cost(found.index), least)));
+        REQUIRE(least_of(problem.weights).index ==
+                std::ranges::min_element(problem.weights) - problem.weights.begin());
+    });
+}
+
+TEST_CASE("memberships agree with the oracle") {
+    const float fuzziness = GENERATE(1.1F, 1.25F, 1.5F, 2.0F, 3.0F);
+    for_each_target_and_shape([&](std::size_t channels, std::uint32_t centres) {
+        const Problem problem(channels, centres, 1);
+        std::vector<float> found(problem.table.count());
+        fuzzy_kernels.memberships(problem.table, problem.rows[0], fuzziness, found.data());
+        REQUIRE(std::ranges::equal(found, problem.memberships(problem.rows[0], fuzziness),
+                                   [](double a, double b) { return is_close(a, b, 1e-4); }));
+    });
+}
+
+/// Pulls the rows in pieces, and returns the objective.
+double pull_in_pieces(const Problem& problem, float fuzziness, std::size_t piece, Pulls& pulls) {
+    std::vector<std::uint32_t> indices(problem.rows.count);
+    std::vector<float> distances(problem.rows.count);
+    std::vector<float> scratch(detail::fuzzy_group *
+                               (detail::in_whole_blocks(problem.count) + problem.channels));
+    nearest(problem.table, problem.rows, indices.data(), distances.data());
+    double objective = 0;
+    for (std::size_t first = 0; first < problem.rows.count; first += piece) {
+        objective += fuzzy_kernels.pull({problem.table, problem.rows.slice(first, piece), &distances[first],
+                                         fuzziness, scratch.data(), &pulls});
+    }
+    return objective;
+}
+
+TEST_CASE("fuzzy pulls agree with the oracle, and do not depend on the cut") {
+    const float fuzziness = GENERATE(1.25F, 1.7F);
+    for_each_target_and_shape([&](std::size_t channels, std::uint32_t centres) {
+        Problem problem(channels, centres, 11, 2);
+        const detail::Shape shape({.channels = static_cast<std::uint32_t>(channels), .algorithm = fuzzy});
+        Pulls whole({problem.arena, centres, shape}, channels);
+        Pulls singly({problem.arena, centres, shape}, channels);
+        double objective = pull_in_pieces(problem, fuzziness, 11, whole);
+        pull_in_pieces(problem, fuzziness, 1, singly);
+        REQUIRE(std::ranges::equal(whole.sums, singly.sums));
+
+        for (std::size_t i = 0; i < 11; ++i) {
+            const std::vector<double> shares = problem.memberships(problem.rows[i], fuzziness);
+            for (std::size_t j = 0; j < shares.size(); ++j) {
+                const double strength = problem.weights[i] * std::pow(shares[j], fuzziness);
+                if (Problem::is_used(j)) objective -= strength * problem.distance(problem.rows[i], j);
+                if (shares[j] < least_pulling_share * std::ranges::max(shares)) continue;
+                whole.column(j)[channels * block_centres] -= static_cast<float>(strength);
+                for (std::size_t c = 0; c < channels; ++c) {
+                    whole.column(j)[c * block_centres] -= static_cast<float>(
+                        strength * (problem.rows[i][c] - problem.centres[j][c]) * problem.table.gain[c]);
+                }
+            }
+        }
+        REQUIRE(is_close(objective, 0, 1e-4 * static_cast<double>(channels)));
+        REQUIRE(std::ranges::all_of(whole.sums, [](float rest) { return is_close(rest, 0, 1e-3); }));
+    });
+}
+
+}  // namespace
+}  // namespace ambit::kernels

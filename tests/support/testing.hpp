@@ -1,0 +1,19 @@
+#pragma once
+
+#include <catch2/catch.hpp>
+
+#include "support/streams.hpp"
+
+/// Runs the rest of a test case once for each method.
+#define EACH_ALGORITHM GENERATE(as<ambit::Algorithm>{}, ambit::kmeans, ambit::fuzzy)
+
+namespace ambit::test {
+
+inline constexpr float missing = std::numeric_limits<float>::quiet_NaN();
+inline constexpr float infinite = std::numeric_limits<float>::infinity();
+
+inline auto near(const Point& expected, double margin) {
+    return Catch::Approx(expected).margin(static_cast<float>(margin));
+}
+
+}  // namespace ambit::test
