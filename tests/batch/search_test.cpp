@@ -35,6 +35,17 @@ TEST_CASE("centroids do not collapse to the mean in many channels") {
                     2));
 }
 
+TEST_CASE("a context that holds many groups is broken up while the stream goes on") {
+    const std::vector<Point> centres = scattered(96, 96, 3.5F, 0);
+    Stream stream(96);
+    std::mt19937 random(1);
+    for (int i = 0; i < 30000; ++i) stream.at(centres[random() % 96], 1, 1);
+    Model model = make({.channels = 96, .contexts = 96});
+    learn(model, stream);
+    const auto contexts = model.codebook().contexts();
+    CHECK(std::ranges::max(contexts, {}, &Context::weight).weight < 5 * total_weight(model) / 96);
+}
+
 TEST_CASE("without a number of contexts, separated groups are counted") {
     const std::uint32_t channels = GENERATE(2, 5, 64);
     const std::size_t groups = GENERATE(1, 2, 3, 7, 20);

@@ -38,6 +38,7 @@ void destroy(Subject* subject) { delete subject; }
 void settle(Subject* subject) { subject->model.settle(); }
 void merge(Subject* subject, const Subject* other) { subject->model.merge(other->model); }
 std::size_t events(const Subject* subject) { return subject->events; }
+std::size_t reorganisations(const Subject* subject) { return subject->model.reorganisations(); }
 std::size_t bytes(const Subject* subject) { return ambit::required_bytes(subject->model.config()); }
 
 /// In calls of `block` samples, each giving their outlier flags.
@@ -56,7 +57,7 @@ void learn_singly(Subject* subject, const float* values, std::size_t count, floa
     const std::size_t channels = subject->model.config().channels;
     for (std::size_t i = 0; i < count; ++i) {
         const Clock::time_point start = nanoseconds != nullptr ? Clock::now() : Clock::time_point();
-        static_cast<void>(subject->model.learn({values + i * channels, channels}));
+        static_cast<void>(subject->model.learn(std::span(values + i * channels, channels)));
         if (nanoseconds != nullptr)
             nanoseconds[i] = std::chrono::duration<float, std::nano>(Clock::now() - start).count();
     }

@@ -70,6 +70,9 @@ class Model:
     def events(self) -> int:
         return _call("events", self.handle)
 
+    def reorganisations(self) -> int:
+        return _call("reorganisations", self.handle)
+
     def size_in_bytes(self) -> int:
         return _call("bytes", self.handle)
 

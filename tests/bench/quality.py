@@ -165,27 +165,32 @@ def drift() -> None:
             means = np.array([part[classes == label].mean(axis=0) for label in np.unique(classes)])
             lags.append(cdist(means, model.centroids()).min(axis=1).max())
             pairs.add(tuple(model.assign(means)))
-        travel = np.linalg.norm(rows[-400:].mean(axis=0) - rows[:400].mean(axis=0))
+        travel = np.linalg.norm(np.ptp([part.mean(axis=0) for part in np.split(rows, 40)], axis=0))
         print(f"{'fuzzy' if fuzzy else 'k-means'}: median {np.median(lags):.2f}, worst {max(lags):.2f}, "
-              f"over a way of {travel:.1f}; {len(pairs)} pair(s) of ids for the classes")
+              f"while the classes move by {travel:.1f}; {len(pairs)} pair(s) of ids for the classes")
 
 
 def identity() -> None:
-    """Share of the samples so far whose id changes across 32 samples in which an event happened"""
+    """Median share of the samples so far whose id changes across the 16 samples around a reorganisation"""
     print_row("", *(f"k={k}" for k in KS), "without k")
+    every, eventful = [], []
     for name, rows in logs():
         cells = []
         for k in (*KS, 0):
             model, changes = Model(rows.shape[1], k), []
-            model.learn(rows[:256])
-            for end in range(256, len(rows), 32):
-                probes = rows[: end: end // 1000 + 1]
-                before, events = model.assign(probes), model.events()
-                model.learn(rows[end:][:32])
-                if model.events() != events:
+            model.learn(rows[:64])
+            for end in range(64, len(rows), 16):
+                probes = rows[: end: end // 500 + 1]
+                before, reorganisations, events = model.assign(probes), model.reorganisations(), model.events()
+                model.learn(rows[end:][:16])
+                if model.reorganisations() != reorganisations:
                     changes.append(np.mean(model.assign(probes) != before))
-            cells.append(f"{np.median(changes):.1%}" if changes else "none")
-        print_row(f"{name}, median", *cells)
+                    eventful += changes[-1:] if model.events() != events else []
+            every += changes
+            cells.append(f"{np.median(changes):.1%}")
+        print_row(name, *cells)
+    print(f"all {len(every)} reorganisations: {np.median(every):.1%}; "
+          f"the {len(eventful)} with a birth, split or merge: {np.median(eventful):.1%}")
 
 
 def glitches() -> None:

@@ -67,7 +67,7 @@ struct Problem {
 
     std::size_t channels;
     std::uint32_t count;
-    std::vector<std::byte> buffer = std::vector<std::byte>(64 * (channels + 8) * (count + 16));
+    std::vector<std::byte> buffer = std::vector<std::byte>(64 * (channels + 16) * (count + 16));
     detail::Arena arena{buffer.data()};
     Table table{detail::TableMemory(arena, count, channels)};
     Grid<float> centres{arena, count, channels, 3};
@@ -207,16 +207,18 @@ TEST_CASE("memberships agree with the oracle") {
 }
 
 /// Pulls the rows in pieces, and returns the objective.
-double pull_in_pieces(const Problem& problem, float fuzziness, std::size_t piece, Pulls& pulls) {
-    std::vector<std::uint32_t> indices(problem.rows.count);
-    std::vector<float> distances(problem.rows.count);
-    std::vector<float> scratch(detail::fuzzy_group *
-                               (detail::in_whole_blocks(problem.count) + problem.channels));
-    nearest(problem.table, problem.rows, indices.data(), distances.data());
+double pull_in_pieces(const Problem& problem, const Matcher& matcher, std::size_t piece, Pulls& pulls) {
+    std::uint32_t indices[tile_rows];
+    float distances[tile_rows];
+    float objectives[tile_rows];
     double objective = 0;
     for (std::size_t first = 0; first < problem.rows.count; first += piece) {
-        objective += fuzzy_kernels.pull({problem.table, problem.rows.slice(first, piece), &distances[first],
-                                         fuzziness, scratch.data(), &pulls});
+        const Rows rows = problem.rows.slice(first, piece);
+        matcher.match(problem.table, rows, indices, distances, 0, objectives);
+        const std::size_t half = piece / 2;
+        matcher.pull(problem.table, rows.slice(0, half), 0, pulls);
+        matcher.pull(problem.table, rows.slice(half, piece - half), half, pulls);
+        objective = std::inner_product(objectives, objectives + piece, rows.weights, objective);
     }
     return objective;
 }
@@ -224,15 +226,20 @@ double pull_in_pieces(const Problem& problem, float fuzziness, std::size_t piece
 TEST_CASE("fuzzy pulls agree with the oracle, and do not depend on the cut") {
     const float fuzziness = GENERATE(1.25F, 1.7F);
     for_each_target_and_shape([&](std::size_t channels, std::uint32_t centres) {
-        Problem problem(channels, centres, 11, 2);
-        const detail::Shape shape({.channels = static_cast<std::uint32_t>(channels), .algorithm = fuzzy});
+        Problem problem(channels, centres, 19, 2);
+        const Config config{.channels = static_cast<std::uint32_t>(channels),
+                            .contexts = centres,
+                            .algorithm = fuzzy,
+                            .fuzziness = fuzziness};
+        const detail::Shape shape(config);
+        const Matcher matcher({problem.arena, shape}, config);
         Pulls whole({problem.arena, centres, shape}, channels);
         Pulls singly({problem.arena, centres, shape}, channels);
-        double objective = pull_in_pieces(problem, fuzziness, 11, whole);
-        pull_in_pieces(problem, fuzziness, 1, singly);
+        double objective = pull_in_pieces(problem, matcher, 19, whole);
+        pull_in_pieces(problem, matcher, 1, singly);
         REQUIRE(std::ranges::equal(whole.sums, singly.sums));
 
-        for (std::size_t i = 0; i < 11; ++i) {
+        for (std::size_t i = 0; i < 19; ++i) {
             const std::vector<double> shares = problem.memberships(problem.rows[i], fuzziness);
             for (std::size_t j = 0; j < shares.size(); ++j) {
                 const double strength = problem.weights[i] * std::pow(shares[j], fuzziness);

@@ -71,6 +71,9 @@ public:
     Codebook codebook() const;
     /// Over the model's whole life.
     Tally tally() const;
+    /// How often a search has replaced the contexts with better ones. Each time some samples change their
+    /// context.
+    std::uint64_t reorganisations() const;
     /// Verifies the model's internal consistency, in time linear in its size.
     bool invariants_hold() const;
 

@@ -146,7 +146,8 @@ void Census::start(Workbench& bench, std::uint32_t present, double samples) {
     total_error_ = total_error(bench);
     best_score_ = std::numeric_limits<double>::lowest();
     bench.best.copy_from(bench.trial);
-    bench.order(Workbench::Job::ranking);
+    // Neighbouring stretches of a line can be 2 radii apart, and here they must be free to merge.
+    bench.order_ranking(separation);
 }
 
 bool Census::advance(Workbench& bench, const PointSet& points, Budget& budget) {

@@ -9,7 +9,7 @@ void SwapSearch::start(Workbench& bench, std::uint32_t count, const Effort& effo
     step_ = Step::grow;
     effort_ = effort;
     count_ = count;
-    breadth_ = count / 8 + 1;
+    breadth_ = widest_breadth();
     bench.order(Job::lloyd, bench.trial.count() < count ? 1 : effort.passes);
 }
 
@@ -23,7 +23,8 @@ bool SwapSearch::advance(Workbench& bench, const PointSet& points, Budget& budge
             begin_swap(bench, points);
             return true;
         case Step::rank:
-            bench.order(Job::ranking);
+            bench.favour_from(bench.best.count());
+            bench.order_ranking(surviving_radii);
             step_ = Step::merge;
             return true;
         case Step::merge:
@@ -65,7 +66,7 @@ void SwapSearch::begin_swap(Workbench& bench, const PointSet& points) {
 void SwapSearch::merge_one(Workbench& bench, Budget& budget) {
     const auto pair = bench.trial.count() > bench.best.count() ? bench.cheapest_pair(budget) : std::nullopt;
     if (pair) return bench.trial.merge(*pair);
-    bench.order(Job::lloyd, 1);
+    bench.order(Job::lloyd, std::clamp<std::uint32_t>(effort_.passes / 2, 1, 4));
     step_ = Step::duel;
 }
 
@@ -73,16 +74,22 @@ void SwapSearch::end_swap(Workbench& bench, const PointSet& points, bool succeed
     --effort_.swaps;
     if (succeeded) {
         bench.best.copy_from(bench.trial);
+
     } else {
         --effort_.patience;
         // Broad swaps mend a poor start quickly; narrow ones find the last misplaced centre.
-        breadth_ = breadth_ > 1 ? breadth_ / 2 : count_ / 8 + 1;
+        breadth_ = breadth_ > 1 ? breadth_ / 2 : widest_breadth();
     }
     begin_swap(bench, points);
 }
 
+std::uint32_t SwapSearch::widest_breadth() const {
+    return std::max<std::uint32_t>(1, count_ / std::max<std::uint32_t>(1, effort_.centres_per_move));
+}
+
 void SwapSearch::transfer(Archive& archive) {
-    archive(step_, effort_.passes, effort_.patience, effort_.swaps, effort_.least_gain, count_, breadth_);
+    archive(step_, effort_.passes, effort_.patience, effort_.centres_per_move, effort_.swaps,
+            effort_.least_gain, count_, breadth_);
 }
 
 }  // namespace ambit::batch

@@ -10,6 +10,8 @@ struct Effort {
     std::uint32_t passes;
     /// It ends after this many failed swaps.
     std::uint32_t patience;
+    /// A swap moves one centre in this many, and at least one.
+    std::uint32_t centres_per_move;
     /// It also ends after this many swaps in all. On points that keep changing, they would keep succeeding.
     std::uint32_t swaps;
     /// A swap must save this share of the error.
@@ -31,6 +33,7 @@ public:
 private:
     enum class Step : std::uint32_t { grow, first_swap, rank, merge, duel, judge, done };
 
+    std::uint32_t widest_breadth() const;
     void grow(Workbench& bench, const PointSet& points);
     void begin_swap(Workbench& bench, const PointSet& points);
     void merge_one(Workbench& bench, Budget& budget);

@@ -18,8 +18,7 @@ Workbench::Workbench(const WorkbenchMemory& memory, const Config& config)
       trial(trial_memory),
       table_(table_memory),
       pulls_(pull_memory, config.channels),
-      fuzzy_kernels_(config.algorithm.fuzzy_kernels),
-      fuzziness_(config.fuzziness),
+      matcher_(tile_memory, config),
       random_{config.seed} {}
 
 void Workbench::begin(std::span<const float> channel_gains) {
@@ -27,6 +26,7 @@ void Workbench::begin(std::span<const float> channel_gains) {
     best.clear();
     trial.clear();
     passes_left_ = 0;
+    spared_radii_ = 0;
 }
 
 void Workbench::order(Job job, std::uint32_t passes) {
@@ -38,7 +38,7 @@ void Workbench::order(Job job, std::uint32_t passes) {
 
 void Workbench::work(const PointSet& points, Budget& budget) {
     if (job_ == Job::ranking) return rank(budget);
-    const Budget scans_per_point = (is_duel() ? 2 : 1) * (job_ >= Job::fuzzy ? 3 : 1);
+    const Budget scans_per_point = (is_duel() ? 2 : 1) * (is_fuzzy_job() ? 2 : 1);
     const auto affordable = static_cast<std::uint64_t>(budget / scans_per_point) | (kernels::tile_rows - 1);
     const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(
         affordable + 1, points.rows.count - std::min<std::size_t>(cursor_, points.rows.count)));
@@ -84,8 +84,12 @@ double Workbench::measure(Partition& partition, const PointSet& points, std::siz
         const kernels::Rows tile = points.rows.slice(first, std::min(kernels::tile_rows, end - first));
         std::uint32_t indices[kernels::tile_rows];
         float distances[kernels::tile_rows];
-        kernels::nearest(table_, tile, indices, distances);
-        double hard_error = 0;
+        float fuzzy_errors[kernels::tile_rows];
+        if (is_fuzzy_job()) {
+            matcher_.match(table_, tile, indices, distances, 0, fuzzy_errors);
+        } else {
+            kernels::nearest(table_, tile, indices, distances);
+        }
         for (std::size_t i = 0; i < tile.count; ++i) {
             Cluster& cluster = partition[indices[i]];
             const float weight = tile.weights[i];
@@ -95,7 +99,7 @@ double Workbench::measure(Partition& partition, const PointSet& points, std::siz
             cluster.weight += weight;
             cluster.error += error;
             cluster.support += weight * stratum.support;
-            hard_error += error;
+            objective += is_fuzzy_job() ? double{weight} * fuzzy_errors[i] : error;
             // The chance makes the next split of this cluster differ from one that failed.
             const float score = weight * distances[i] * random_.uniform();
             if (score > cluster.witness_score) {
@@ -105,17 +109,14 @@ double Workbench::measure(Partition& partition, const PointSet& points, std::siz
             if (is_trial) points.labels[first + i] = static_cast<std::uint16_t>(indices[i]);
         }
         if (is_trial) kernels::add_differences(tile, indices, trial.centres, sums);
-        objective += job_ < Job::fuzzy
-                         ? hard_error
-                         : fuzzy_kernels_->pull({table_, tile, distances, fuzziness_, scratch.data(),
-                                                 is_duel() ? nullptr : &pulls_});
+        if (job_ == Job::fuzzy) matcher_.pull(table_, tile, 0, pulls_);
     }
     return objective;
 }
 
 void Workbench::finish_pass() {
     if (job_ != Job::fuzzy_duel) move_centres();
-    if (job_ < Job::fuzzy) trial_objective_ = trial.error();
+    if (!is_fuzzy_job()) trial_objective_ = trial.error();
     const bool has_converged = trial_objective_ >= previous_objective_ * (1 - convergence);
     previous_objective_ = trial_objective_;
     passes_left_ = has_converged ? 0 : passes_left_ - 1;
@@ -133,8 +134,9 @@ void Workbench::move_centres() {
         for (std::size_t c = 0; c < centre.size(); ++c) {
             const double to_mean = sums[index][c] * per_weight;
             moved += to_mean * gains[c] * to_mean * gains[c];
-            centre[c] +=
-                static_cast<float>(follows_pull ? pulls_.shift(index, c, gains[c], to_mean) : to_mean);
+            const double mean = centre[c] + to_mean;
+            centre[c] =
+                static_cast<float>(follows_pull ? pulls_.mean(index, c, centre[c], gains[c], mean) : mean);
         }
         cluster.error = std::max(0.0, cluster.error - cluster.weight * moved);
     }
@@ -143,14 +145,13 @@ void Workbench::move_centres() {
 void Workbench::transfer_progress(Archive& archive) {
     best.transfer(archive);
     trial.transfer(archive);
-    archive(job_, passes_left_, cursor_, trial_objective_, best_objective_, previous_objective_,
-            sums.first(trial.count()));
+    archive(job_, passes_left_, cursor_, spared_radii_, trial_objective_, best_objective_,
+            previous_objective_, sums.first(trial.count()));
     pulls_.for_each_sum(trial.count(), [&](float& sum) { archive(sum); });
 }
 
 bool Workbench::is_sound() const {
-    const bool is_fuzzy_job = job_ == Job::fuzzy || job_ == Job::fuzzy_duel;
-    return job_ <= Job::ranking && (is_fuzzy() || !is_fuzzy_job) && trial.count() != 0 &&
+    return job_ <= Job::ranking && (is_fuzzy() || !is_fuzzy_job()) && trial.count() != 0 &&
            (!is_duel() || best.count() != 0) && best.is_sound() && trial.is_sound() &&
            std::ranges::all_of(sums.first(trial.count()), [](double sum) { return std::isfinite(sum); });
 }

@@ -8,6 +8,9 @@
 
 namespace ambit::batch {
 
+/// Clusters this many times their summed radii apart are different regimes, however light one of them is.
+inline constexpr float surviving_radii = 1.8F;
+
 /// Where solvers work: the best partition so far, a trial, and the long jobs on them, done in slices.
 ///
 /// A solver only decides what comes next. It edits the trial, orders a job, and is asked again when the bench
@@ -30,7 +33,7 @@ public:
     /// Empties both partitions, and fixes the metric for all that follows.
     void begin(std::span<const float> channel_gains);
     std::span<const float> metric() const { return gains; }
-    bool is_fuzzy() const { return fuzzy_kernels_ != nullptr; }
+    bool is_fuzzy() const { return matcher_.is_fuzzy(); }
 
     /// Fewer passes are made if the objective stops falling.
     void order(Job job, std::uint32_t passes = 1);
@@ -40,20 +43,25 @@ public:
     /// After a duel: the share of the best partition's objective that the trial saves.
     double gain() const;
 
-    /// Adds up to `wanted` centres to the trial, each inside another cluster, favouring those with a large
-    /// error.
+    /// Adds up to `wanted` centres to the trial, at members of the clusters with a large error.
     std::uint32_t split(const PointSet& points, std::uint32_t wanted);
+    /// Makes the trial clusters from `first` on dearer to merge, by a random factor, until the next pass. The
+    /// cost
+    /// of a merge ignores how the neighbours would move in, so without this most swaps would only undo their
+    /// split.
+    void favour_from(std::uint32_t first);
+    /// Orders a ranking. Clusters `spared_radii` times their summed radii apart are not to be merged.
+    void order_ranking(float spared_radii);
     /// After a ranking: the two trial clusters that are cheapest to merge. It spares those that stand apart,
     /// and finds none if all do.
     std::optional<Pair> cheapest_pair(Budget& budget);
-    /// The same without a ranking, at once, and sparing nothing unless asked to. Needs two clusters.
-    std::optional<Pair> cheapest_pair_now(bool spare_those_apart);
+    /// The same without a ranking, at once.
+    std::optional<Pair> cheapest_pair_now(float spared_radii);
     /// Gives the nearest trial centre to the points that have come since the last pass.
     void label_newcomers(const PointSet& points);
 
-    float random_share() { return random_.uniform(); }
     /// Shared with the stream model, which needs them only between slices.
-    float* fuzzy_scratch() const { return scratch.data(); }
+    const kernels::Matcher& matcher() const { return matcher_; }
     const Grid<double>& spare_grid() const { return sums; }
 
     void transfer_setup(Archive& archive) { archive(random_.state, gains); }
@@ -62,23 +70,25 @@ public:
 
 private:
     bool is_duel() const { return job_ == Job::duel || job_ == Job::fuzzy_duel; }
+    bool is_fuzzy_job() const { return job_ == Job::fuzzy || job_ == Job::fuzzy_duel; }
     void lay_out(const Partition& partition);
     void start_pass();
     double measure(Partition& partition, const PointSet& points, std::size_t first, std::size_t count);
     void finish_pass();
     void move_centres();
+    std::optional<std::uint32_t> random_member(const PointSet& points, std::uint32_t index);
     void rank(Budget& budget);
-    Pair partner_of(std::uint32_t index, bool spare_those_apart);
+    Pair partner_of(std::uint32_t index);
 
     kernels::Table table_;
     kernels::Pulls pulls_;
-    const kernels::FuzzyKernels* fuzzy_kernels_;
-    float fuzziness_;
+    kernels::Matcher matcher_;
     Random random_;
 
     Job job_ = Job::lloyd;
     std::uint32_t passes_left_ = 0;
     std::uint32_t cursor_ = 0;
+    float spared_radii_ = 0;
     double trial_objective_ = 0;
     double best_objective_ = 0;
     double previous_objective_ = 0;

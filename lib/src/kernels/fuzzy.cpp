@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace ambit::kernels::HWY_NAMESPACE {
 namespace {
 
-using detail::fuzzy_group;
+using detail::column_pitch;
 
 /// The powers of fuzzy c-means. A centre's closeness is `nearest distance / its distance`, at most 1, so
 /// nothing overflows. Its share is `closeness^(1/(m-1))`, and its membership that over the total of all
@@ -74,124 +74,96 @@ void memberships(const Table& table, const float* row, float fuzziness, float* m
     for (std::size_t i = 0; i < count; ++i) memberships[i] /= sum;
 }
 
-/// Pulls for `size` rows. Lanes are centres, so each sum takes its rows in order, whatever the size.
-template <std::size_t size>
-class Group {
-public:
-    HWY_INLINE Group(const PullJob& job, std::size_t first_row)
-        : table_(job.table),
-          channels_(job.table.channels()),
-          rows_(job.rows.slice(first_row, size)),
-          nearest_(job.nearest_distances + first_row),
-          strengths_(job.scratch),
-          scaled_(job.scratch + size * detail::in_whole_blocks(job.table.count())) {}
+/// Lanes are rows, so nothing crosses them.
+void weigh(const Table& table, std::size_t rows, float fuzziness, float* columns, float* objectives) {
+    const Powers powers(fuzziness);
+    const std::size_t end = table.count() * column_pitch;
+    for (std::size_t row = 0; row < rows; row += lanes) {
+        // Lanes past the last row hold old values, which could be slow ones.
+        const Mask is_row = hn::FirstN(floats, rows - row);
+        const auto distances_at = [&](std::size_t at) HWY_ATTR {
+            return hn::IfThenElse(is_row, hn::LoadU(floats, columns + at), splat(1));
+        };
+        Vec nearest = splat(infinity);
+        for (std::size_t at = row; at < end; at += column_pitch) nearest = hn::Min(nearest, distances_at(at));
 
-    HWY_INLINE double pull(const Powers& powers, Pulls* pulls) {
-        scale_rows();
-        Vec totals[size];
-        AMBIT_UNROLL
-        for (Vec& total : totals) total = splat(0);
-        for (std::size_t first = 0; first < table_.count(); first += lanes) weigh(first, powers, totals);
-
-        constexpr std::size_t padded = std::max(size, lanes);
-        constexpr std::size_t per_vector = std::min(size, lanes);
-        HWY_ALIGN float sums[padded];
-        HWY_ALIGN float factors[padded];
-        // Gathered in a register: a vector load after scalar stores would stall.
-        AMBIT_UNROLL
-        for (std::size_t first = 0; first < size; first += lanes) {
-            Vec total = splat(1);
-            AMBIT_UNROLL
-            for (std::size_t i = 0; i < per_vector; ++i) {
-                total =
-                    hn::IfThenElse(hn::FirstN(floats, i), total, hn::SumOfLanes(floats, totals[first + i]));
-            }
-            hn::Store(total, floats, sums + first);
-            hn::Store(powers.normaliser(total), floats, factors + first);
-        }
-        double objective = 0;
-        for (std::size_t r = 0; r < size; ++r) {
-            factors[r] *= rows_.weight(r);
-            objective += double{factors[r] * sums[r]} * nearest_[r];
-        }
-        for (std::size_t first = 0; pulls != nullptr && first < table_.count(); first += lanes) {
-            add(first, factors, pulls->column(first));
-        }
-        return objective;
-    }
-
-private:
-    HWY_INLINE void scale_rows() {
-        for (std::size_t c = 0; c < channels_; ++c) {
-            HWY_ALIGN float values[size];
-            AMBIT_UNROLL
-            for (std::size_t r = 0; r < size; ++r) values[r] = table_.scaled(rows_[r][c], c);
-            std::copy_n(values, size, scaled_ + c * size);
-        }
-    }
-
-    HWY_INLINE void weigh(std::size_t first, const Powers& powers, Vec (&totals)[size]) {
-        Vec distances[size];
-        AMBIT_UNROLL
-        for (Vec& distance : distances) distance = splat(0);
-        const float* column = table_.column(first);
-        for (std::size_t c = 0; c < channels_; ++c) {
-            const Vec centres = hn::LoadU(floats, column + c * block_centres);
-            AMBIT_UNROLL
-            for (std::size_t r = 0; r < size; ++r) {
-                distances[r] = add_square(hn::Sub(splat(scaled_[c * size + r]), centres), distances[r]);
-            }
-        }
-        AMBIT_UNROLL
-        for (std::size_t r = 0; r < size; ++r) {
-            const Vec closeness = Powers::closeness(splat(nearest_[r]), distances[r]);
+        Vec total = splat(0);
+        for (std::size_t at = row; at < end; at += column_pitch) {
+            const Vec closeness = Powers::closeness(nearest, distances_at(at));
             const Vec share = powers.share(closeness);
-            totals[r] = hn::Add(totals[r], share);
+            total = hn::Add(total, share);
             const Vec pulling = hn::IfThenElseZero(hn::Ge(share, splat(least_pulling_share)), share);
-            hn::StoreU(hn::Mul(pulling, closeness), floats, strengths_ + first * size + r * lanes);
+            hn::StoreU(hn::Mul(pulling, closeness), floats, columns + at);
         }
-    }
 
-    HWY_INLINE void add(std::size_t first, const float* factors, float* sums) const {
-        Vec strengths[size];
-        Vec mass = hn::LoadU(floats, sums + channels_ * block_centres);
+        const Vec normaliser = powers.normaliser(total);
+        for (std::size_t at = row; at < end; at += column_pitch) {
+            hn::StoreU(hn::Mul(hn::LoadU(floats, columns + at), normaliser), floats, columns + at);
+        }
+        if (objectives != nullptr)
+            hn::StoreU(hn::Mul(hn::Mul(normaliser, total), nearest), floats, objectives + row);
+    }
+}
+
+/// Scales the channels of `size` rows with the widest vectors that fit; the last overlaps the one before it.
+template <std::size_t size, std::size_t width = lanes>
+HWY_INLINE void scale_rows(const Table& table, const Rows rows, float* HWY_RESTRICT scaled) {
+    const std::size_t channels = table.channels();
+    if constexpr (width > 1) {
+        if (channels < width) return scale_rows<size, width / 2>(table, rows, scaled);
+    }
+    constexpr hn::CappedTag<float, width> tag;
+    const auto limit = hn::Set(tag, scaled_limit);
+    for (std::size_t next = 0; next < channels; next += width) {
+        const std::size_t first = std::min(next, channels - width);
+        const auto origin = hn::LoadU(tag, &table.origin[first]);
+        const auto gain = hn::LoadU(tag, &table.gain[first]);
         AMBIT_UNROLL
         for (std::size_t r = 0; r < size; ++r) {
-            strengths[r] =
-                hn::Mul(hn::LoadU(floats, strengths_ + first * size + r * lanes), splat(factors[r]));
-            mass = hn::Add(mass, strengths[r]);
+            const auto values = hn::Mul(hn::Sub(hn::LoadU(tag, rows[r] + first), origin), gain);
+            hn::StoreU(hn::Min(hn::Max(values, hn::Neg(limit)), limit), tag, scaled + r * channels + first);
         }
-        hn::StoreU(mass, floats, sums + channels_ * block_centres);
-        const float* column = table_.column(first);
-        for (std::size_t c = 0; c < channels_; ++c) {
+    }
+}
+
+/// Pulls `size` rows. Lanes are centres, so each sum takes its rows in order, whatever the size.
+template <std::size_t size>
+HWY_INLINE void pull_rows(const Table& table, const Rows rows, const float* columns, float* scaled,
+                          Pulls& pulls) {
+    scale_rows<size>(table, rows, scaled);
+    const std::size_t channels = table.channels();
+    for (std::size_t first = 0; first < table.count(); first += lanes) {
+        float* sums = pulls.column(first);
+        Vec strengths[size];
+        Vec mass = hn::LoadU(floats, sums + channels * block_centres);
+        const Mask is_centre = hn::FirstN(floats, table.count() - first);
+        const auto column_of = [&](std::size_t centre) { return columns + (first + centre) * column_pitch; };
+        for_each_channel(column_of, size, [&](std::size_t r, Vec strength) HWY_ATTR {
+            strengths[r] = hn::Mul(hn::IfThenElseZero(is_centre, strength), splat(rows.weight(r)));
+            mass = hn::Add(mass, strengths[r]);
+        });
+        hn::StoreU(mass, floats, sums + channels * block_centres);
+
+        const float* column = table.column(first);
+        for (std::size_t c = 0; c < channels; ++c) {
             // Empty places hold infinity, and zero times that is NaN.
             const Vec centres = hn::Min(hn::LoadU(floats, column + c * block_centres), splat(scaled_limit));
             Vec sum = hn::LoadU(floats, sums + c * block_centres);
             AMBIT_UNROLL
             for (std::size_t r = 0; r < size; ++r) {
-                sum = hn::MulAdd(strengths[r], hn::Sub(splat(scaled_[c * size + r]), centres), sum);
+                sum = hn::MulAdd(strengths[r], hn::Sub(splat(scaled[r * channels + c]), centres), sum);
             }
             hn::StoreU(sum, floats, sums + c * block_centres);
         }
     }
+}
 
-    const Table& table_;
-    std::size_t channels_;
-    Rows rows_;
-    const float* nearest_;
-    float* strengths_;
-    float* scaled_;
-};
-
-double pull(const PullJob& job) {
-    const Powers powers(job.fuzziness);
-    double objective = 0;
+void pull(const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls) {
+    constexpr std::size_t group = std::min<std::size_t>(lanes, 8);
     std::size_t row = 0;
-    for (; lanes > 1 && row + fuzzy_group <= job.rows.count; row += fuzzy_group) {
-        objective += Group<fuzzy_group>(job, row).pull(powers, job.pulls);
-    }
-    for (; row < job.rows.count; ++row) objective += Group<1>(job, row).pull(powers, job.pulls);
-    return objective;
+    for (; row + group <= rows.count; row += group)
+        pull_rows<group>(table, rows.slice(row, group), columns + row, scratch, pulls);
+    for (; row < rows.count; ++row) pull_rows<1>(table, rows.slice(row, 1), columns + row, scratch, pulls);
 }
 
 }  // namespace
@@ -202,13 +174,19 @@ HWY_AFTER_NAMESPACE();
 namespace ambit::kernels {
 
 HWY_EXPORT(memberships);
+HWY_EXPORT(weigh);
 HWY_EXPORT(pull);
 
 constinit const FuzzyKernels fuzzy_kernels = {
     [](const Table& table, const float* row, float fuzziness, float* memberships) {
         HWY_DYNAMIC_DISPATCH(memberships)(table, row, fuzziness, memberships);
     },
-    [](const PullJob& job) { return HWY_DYNAMIC_DISPATCH(pull)(job); },
+    [](const Table& table, std::size_t rows, float fuzziness, float* columns, float* objectives) {
+        HWY_DYNAMIC_DISPATCH(weigh)(table, rows, fuzziness, columns, objectives);
+    },
+    [](const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls) {
+        HWY_DYNAMIC_DISPATCH(pull)(table, rows, columns, scratch, pulls);
+    },
 };
 
 }  // namespace ambit::kernels

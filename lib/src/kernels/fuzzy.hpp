@@ -22,10 +22,12 @@ public:
     }
     float mass(std::size_t centre) const { return column(centre)[channels_ * block_centres]; }
 
-    /// The way from a centre to the fuzzy mean, in raw units; `otherwise` where the sums cannot tell.
-    double shift(std::size_t centre, std::size_t channel, float gain, double otherwise) const {
-        const double found = column(centre)[channel * block_centres] / (double{mass(centre)} * gain);
-        return std::isfinite(found) ? found : otherwise;
+    /// A channel of the fuzzy mean in raw units, given that of the centre; `otherwise` where the sums cannot
+    /// tell.
+    double mean(std::size_t centre, std::size_t channel, float position, float gain, double otherwise) const {
+        const double found =
+            position + column(centre)[channel * block_centres] / (double{mass(centre)} * gain);
+        return std::abs(found) <= magnitude_limit ? found : otherwise;
     }
 
     /// Whether the mass is mostly that of the centre's own rows, whose weight is given. If not, following the
@@ -48,23 +50,46 @@ private:
     std::size_t channels_;
 };
 
-struct PullJob {
-    const Table& table;
-    Rows rows;
-    /// Each row's squared distance to its nearest centre.
-    const float* nearest_distances;
-    float fuzziness;
-    /// Room for `fuzzy_group` rows of channels and of centres in whole blocks.
-    float* scratch;
-    /// Null to get only the objective.
-    Pulls* pulls;
-};
-
+/// The fuzzy code, behind pointers that only `ambit::fuzzy` leads to. `columns` is as for `nearest`.
 struct FuzzyKernels {
     /// The memberships of a row in `table.count()` centres, by the channels that are not NaN.
     void (*memberships)(const Table& table, const float* row, float fuzziness, float* memberships);
-    /// Adds complete rows to the pulls, in order. Returns their objective, `sum(w * u^m * distance)`.
-    double (*pull)(const PullJob& job);
+    /// Turns the distances of `rows` rows into strengths, `u^m`, and gives each row's objective, `sum(u^m *
+    /// d)`.
+    void (*weigh)(const Table& table, std::size_t rows, float fuzziness, float* columns, float* objectives);
+    /// Adds complete rows to the pulls, in order.
+    void (*pull)(const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls);
+};
+
+/// Matches a tile of rows. For a fuzzy model it keeps their strengths too, so that any stretch of them can be
+/// pulled afterwards without measuring it again.
+class Matcher : private detail::FuzzyTileMemory {
+public:
+    /// A place for one row that leaves the tile as it is.
+    static constexpr std::size_t spare_place = tile_rows;
+
+    Matcher(const FuzzyTileMemory& memory, const Config& config)
+        : FuzzyTileMemory(memory), kernels_(config.algorithm.fuzzy_kernels), fuzziness_(config.fuzziness) {}
+
+    bool is_fuzzy() const { return kernels_ != nullptr; }
+
+    /// As `nearest`. `objectives` is null, or has room for a whole tile.
+    bool match(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances,
+               std::size_t place = 0, float* objectives = nullptr) const {
+        if (!is_fuzzy()) return nearest(table, rows, indices, distances);
+        const bool is_within_reach = nearest(table, rows, indices, distances, &columns[place]);
+        kernels_->weigh(table, rows.count, fuzziness_, &columns[place], objectives);
+        return is_within_reach;
+    }
+
+    /// Pulls matched rows, of which the first has this place in the tile.
+    void pull(const Table& table, const Rows& rows, std::size_t place, Pulls& pulls) const {
+        if (is_fuzzy()) kernels_->pull(table, rows, &columns[place], scaled_rows.data(), pulls);
+    }
+
+private:
+    const FuzzyKernels* kernels_;
+    float fuzziness_;
 };
 
 }  // namespace ambit::kernels

@@ -42,13 +42,19 @@ HWY_INLINE void measure_row(const Table& table, const float* row, Visit visit) {
     if (first < table.count()) measure_row<1>(table, row, first, visit);
 }
 
-Match nearest_by_present(const Table& table, const float* row) {
+HWY_INLINE Match match_row(const Table& table, const float* row, float* columns) {
     Least least;
     measure_row(table, row, [&](std::size_t first, Vec distances) HWY_ATTR {
         least.offer(distances, hn::Add(hn::Iota(floats, 0), splat(static_cast<float>(first))));
+        if (columns == nullptr) return;
+        HWY_ALIGN float all[lanes];
+        hn::Store(distances, floats, all);
+        for (std::size_t i = 0; i < lanes; ++i) columns[(first + i) * detail::column_pitch] = all[i];
     });
     return least.across_lanes();
 }
+
+Match nearest_by_present(const Table& table, const float* row) { return match_row(table, row, nullptr); }
 
 void distances_by_present(const Table& table, const float* row, float* distances) {
     measure_row(table, row, [&](std::size_t first, Vec found) HWY_ATTR {
@@ -56,12 +62,13 @@ void distances_by_present(const Table& table, const float* row, float* distances
     });
 }
 
-bool nearest_of_row(const Table& table, const float* row, std::uint32_t& index, float& distance) {
+bool nearest_of_row(const Table& table, const float* row, std::uint32_t& index, float& distance,
+                    float* columns) {
     std::uint32_t within_reach = 0;
     for (std::size_t c = 0; c < table.channels(); ++c) {
         within_reach += std::abs(row[c] - table.origin[c]) <= table.reach[c] ? 1 : 0;
     }
-    const Match match = HWY_NAMESPACE::nearest_by_present(table, row);
+    const Match match = match_row(table, row, columns);
     index = match.index;
     distance = within_reach == table.channels() ? match.distance : not_a_number;
     return within_reach == table.channels();
@@ -110,7 +117,7 @@ HWY_NOINLINE Mask transpose_last(const Table& table, const Rows& rows, float* ti
 
 template <std::size_t vectors>
 HWY_INLINE void offer_centres(const Table& table, const float* tile, std::size_t first,
-                              Least (&least)[vectors]) {
+                              Least (&least)[vectors], float* columns) {
     Vec sums[tile_centres][vectors];
     AMBIT_UNROLL
     for (std::size_t i = 0; i < tile_centres * vectors; ++i) sums[i / vectors][i % vectors] = splat(0);
@@ -130,14 +137,18 @@ HWY_INLINE void offer_centres(const Table& table, const float* tile, std::size_t
     for (std::size_t j = 0; j < tile_centres; ++j) {
         const Vec index = splat(static_cast<float>(static_cast<std::int32_t>(first + j)));
         AMBIT_UNROLL
-        for (std::size_t v = 0; v < vectors; ++v) least[v].offer(sums[j][v], index);
+        for (std::size_t v = 0; v < vectors; ++v) {
+            least[v].offer(sums[j][v], index);
+            if (columns != nullptr)
+                hn::StoreU(sums[j][v], floats, columns + (first + j) * detail::column_pitch + v * lanes);
+        }
     }
 }
 
 /// Handles the first `vectors * lanes` of `rows`. Only the last vector may be short.
 template <std::size_t vectors>
 HWY_NOINLINE bool nearest_of_tile(const Table& table, const Rows& rows, std::uint32_t* indices,
-                                  float* distances) {
+                                  float* distances, float* columns) {
     HWY_ALIGN float tile[tile_channels * vectors * lanes];
     Mask within_reach[vectors];
     const std::size_t overread = table.channels() < 4 ? 3 : 0;
@@ -151,7 +162,7 @@ HWY_NOINLINE bool nearest_of_tile(const Table& table, const Rows& rows, std::uin
 
     Least least[vectors];
     for (std::size_t first = 0; first < table.count(); first += tile_centres) {
-        offer_centres(table, tile, first, least);
+        offer_centres(table, tile, first, least, columns);
     }
 
     constexpr hn::RebindToSigned<Floats> integers;
@@ -169,18 +180,21 @@ HWY_NOINLINE bool nearest_of_tile(const Table& table, const Rows& rows, std::uin
     return all_within_reach;
 }
 
-bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances) {
+bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, float* columns) {
     bool all_within_reach = true;
     for (std::size_t done = 0; done < rows.count;) {
         const Rows rest = rows.slice(done, rows.count - done);
+        float* const rest_columns = columns != nullptr ? columns + done : nullptr;
         if (lanes == 1 || rest.count < least_tile_rows || table.channels() > tile_channels) {
-            all_within_reach &= nearest_of_row(table, rest[0], indices[done], distances[done]);
+            all_within_reach &= nearest_of_row(table, rest[0], indices[done], distances[done], rest_columns);
             done += 1;
         } else if (rest.count > (tile_vectors - 1) * lanes) {
-            all_within_reach &= nearest_of_tile<tile_vectors>(table, rest, indices + done, distances + done);
+            all_within_reach &=
+                nearest_of_tile<tile_vectors>(table, rest, indices + done, distances + done, rest_columns);
             done += tile_vectors * lanes;
         } else {
-            all_within_reach &= nearest_of_tile<1>(table, rest, indices + done, distances + done);
+            all_within_reach &=
+                nearest_of_tile<1>(table, rest, indices + done, distances + done, rest_columns);
             done += lanes;
         }
     }
@@ -198,8 +212,8 @@ HWY_EXPORT(nearest);
 HWY_EXPORT(nearest_by_present);
 HWY_EXPORT(distances_by_present);
 
-bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances) {
-    return HWY_DYNAMIC_DISPATCH(nearest)(table, rows, indices, distances);
+bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, float* columns) {
+    return HWY_DYNAMIC_DISPATCH(nearest)(table, rows, indices, distances, columns);
 }
 
 Match nearest_by_present(const Table& table, const float* row) {

@@ -17,7 +17,9 @@ struct Match {
 
 /// The nearest centre of each row; a tie goes to the lowest index. A row with a value that is NaN, or farther
 /// from the table's origin than its reach, gets the distance NaN. Returns whether there was no such row.
-bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances);
+/// Unless `columns` is null, it gets every distance too, at `[centre * column_pitch + row]`.
+bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances,
+             float* columns = nullptr);
 
 /// The nearest centre of any one row, by the channels that are not NaN.
 Match nearest_by_present(const Table& table, const float* row);

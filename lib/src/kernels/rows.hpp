@@ -2,10 +2,11 @@
 
 #include <cstddef>
 
+#include "ambit/detail/memory.hpp"
+
 namespace ambit::kernels {
 
-/// Callers hand the kernels this many rows at most, so that the results fit on a small stack.
-inline constexpr std::size_t tile_rows = 64;
+using detail::tile_rows;
 
 /// Rows whose channels are contiguous. `stride` is at least the channel count.
 struct Rows {

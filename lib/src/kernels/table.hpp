@@ -17,6 +17,8 @@ inline constexpr float largest_float = std::numeric_limits<float>::max();
 /// Scaled values are cut off here, so that their squares over 4,096 channels still fit a float.
 inline constexpr float scaled_limit = 1e17F;
 
+inline float saturated(double value) { return static_cast<float>(std::min<double>(value, largest_float)); }
+
 /// Centres as the kernels read them: scaled as `(value - origin) * gain`, in blocks of
 /// `[channel][block_centres]`. An empty place holds infinity, so it is never the nearest.
 ///

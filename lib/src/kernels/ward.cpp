@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "kernels/ward.cpp"
 #include <hwy/foreach_target.h>
 
+#include <hwy/cache_control.h>
+
 #include "kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -38,6 +40,9 @@ HWY_INLINE Vec wide_distances(const Grid<float>& points, const std::uint32_t* me
     Vec distances = splat(0);
     for (std::size_t i = 0; i < lanes; ++i) {
         const float* row = points[members[i]].data();
+        // Members lie scattered, so the hardware cannot guess which row comes next.
+        const float* ahead = points[members[std::min(i + 3, lanes - 1)]].data();
+        for (std::size_t c = 0; c < points.width(); c += block_centres) hwy::Prefetch(ahead + c);
         Vec sum = add_scaled_square(hn::LoadU(floats, row + last), hn::LoadU(floats, query.row + last),
                                     last_gains, splat(0));
         for (std::size_t c = 0; c < last; c += lanes) {

@@ -12,7 +12,7 @@ namespace {
 constexpr double outlier_radii = 10;
 constexpr float novel_radii = 2.45F;
 
-float saturated(double value) { return static_cast<float>(std::min<double>(value, kernels::largest_float)); }
+using kernels::saturated;
 
 }  // namespace
 
@@ -62,7 +62,7 @@ void Assigner::derive_contexts(const Ledger& ledger, double total_variance, bool
         // A context of few samples borrows the spread of the others.
         const double samples = record.support / ledger.unit_weight();
         const double borrowed = std::max(1 / (1 + samples * samples), 1e-6);
-        const auto radius = static_cast<float>(std::sqrt((1 - borrowed) * spread + borrowed * mean_error_));
+        const auto radius = saturated(std::sqrt((1 - borrowed) * spread + borrowed * mean_error_));
         const float outlier_distance =
             is_warming_up ? kernels::infinity
                           : saturated(outlier_radii * std::sqrt(std::max(spread, mean_error_)));

@@ -33,8 +33,8 @@ Result<Assignment> Engine::learn_one(const float* row, float weight, std::span<f
     Reading reading;
     const kernels::Rows rows{row, 1, config_.channels, &weight};
     const bool is_ordinary = !codebook_.contexts().empty() &&
-                             kernels::nearest(codebook_.table(), rows, &reading.slot, &reading.distance) &&
-                             learn_ordinary(rows, &reading.slot, &reading.distance) == 1;
+                             batch_.match(rows, &reading.slot, &reading.distance) &&
+                             learn_ordinary(rows, &reading.slot, &reading.distance, 0) == 1;
     const Assignment found = is_ordinary ? codebook_.assignment(reading) : learn_closely(row, weight);
     codebook_.write_memberships(row, found.slot, memberships);
     if (steps_ != steps) do_duties();
@@ -59,14 +59,15 @@ std::size_t Engine::learn_tile(const kernels::Rows& rows, const Assignments& res
     const std::size_t count = is_ready ? std::min({rows.count, kernels::tile_rows, steps_to_next_duty()}) : 1;
     Slot slots[kernels::tile_rows];
     float distances[kernels::tile_rows];
-    if (is_ready) kernels::nearest(codebook_.table(), rows.slice(0, count), slots, distances);
+    if (is_ready) batch_.match(rows.slice(0, count), slots, distances);
 
     const std::uint64_t steps = steps_;
     const std::uint64_t version = codebook_.version;
     std::size_t done = 0;
     while (done < count && codebook_.version == version) {
         const std::size_t ordinary =
-            is_ready ? learn_ordinary(rows.slice(done, count - done), slots + done, distances + done) : 0;
+            is_ready ? learn_ordinary(rows.slice(done, count - done), slots + done, distances + done, done)
+                     : 0;
         codebook_.report(rows.slice(done, ordinary), slots + done, distances + done, results,
                          position + done);
         done += ordinary;
@@ -78,11 +79,12 @@ std::size_t Engine::learn_tile(const kernels::Rows& rows, const Assignments& res
     return done;
 }
 
-std::size_t Engine::learn_ordinary(const kernels::Rows& rows, const Slot* slots, const float* distances) {
+std::size_t Engine::learn_ordinary(const kernels::Rows& rows, const Slot* slots, const float* distances,
+                                   std::size_t place) {
     const std::size_t count = thinning_.sift(rows, slots, distances, [&](std::size_t row, float weight) {
         contexts_.sketch.insert(slots[row], rows[row], weight, codebook_.gains());
     });
-    batch_.add(rows.slice(0, count), slots, distances);
+    batch_.add(rows.slice(0, count), slots, place);
     tally_.accepted += count;
     count_steps(count);
     return count;
@@ -124,7 +126,7 @@ void Engine::learn_unusual(const float* row, float weight, const Reading& readin
     if (is_novel && has_lasted() && make_room(false)) return found_with(row, weight, slot, true);
 
     const float* completed = contexts_.completed(row, slot);
-    batch_.add_incomplete(row, completed, weight, slot);
+    batch_.add_one(row, completed, weight, slot);
     const float entering = is_novel ? weight : thinning_.entering_weight(slot, reading.distance, weight);
     if (entering > 0) contexts_.sketch.insert(slot, completed, entering, codebook_.gains());
 }

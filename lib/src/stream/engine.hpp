@@ -30,6 +30,7 @@ public:
     const Config& config() const { return config_; }
     const Assigner& codebook() const { return codebook_; }
     Tally tally() const { return tally_; }
+    std::uint64_t reorganisations() const { return reorganisations_; }
     void set_listener(Listener* listener) { contexts_.listener = listener; }
 
     // engine.cpp: the path of a sample
@@ -56,7 +57,8 @@ private:
     std::size_t learn_tile(const kernels::Rows& rows, const Assignments& results, std::size_t position);
     void learn_stamped(const kernels::Rows& row, double time, const Assignments& results,
                        std::size_t position);
-    std::size_t learn_ordinary(const kernels::Rows& rows, const Slot* slots, const float* distances);
+    std::size_t learn_ordinary(const kernels::Rows& rows, const Slot* slots, const float* distances,
+                               std::size_t place);
     Assignment learn_closely(const float* row, float weight);
     void learn_unusual(const float* row, float weight, const Reading& reading);
 
@@ -95,6 +97,7 @@ private:
     detail::RegroupMemory regroup_memory_;
 
     Tally tally_;
+    std::uint64_t reorganisations_ = 0;
     Clock clock_;
     /// Whether the sample in hand has a time stamp.
     bool is_stamped_ = false;

@@ -18,13 +18,13 @@ double MiniBatch::error() const {
     return sum;
 }
 
-void MiniBatch::add(const kernels::Rows& rows, const Slot* slots, const float* distances) {
+void MiniBatch::add(const kernels::Rows& rows, const Slot* slots, std::size_t place) {
     kernels::add_moments(rows, slots, codebook_.centroids, {weights, sums, squares});
-    pull(rows, distances);
+    matcher_.pull(codebook_.table(), rows, place, pulls_);
     size_ += static_cast<std::uint32_t>(rows.count);
 }
 
-void MiniBatch::add_incomplete(const float* row, const float* completed, float weight, Slot slot) {
+void MiniBatch::add_one(const float* row, const float* completed, float weight, Slot slot) {
     for (std::size_t c = 0; c < sums.width(); ++c) {
         if (std::isnan(row[c])) {
             absences[slot][c] += weight;
@@ -36,16 +36,11 @@ void MiniBatch::add_incomplete(const float* row, const float* completed, float w
     }
     weights[slot] += weight;
     ++size_;
-    if (pulls_.sums.empty()) return;
-    const float distance = kernels::nearest_by_present(codebook_.table(), completed).distance;
-    pull({completed, 1, sums.width(), &weight}, &distance);
-}
-
-void MiniBatch::pull(const kernels::Rows& rows, const float* distances) {
-    const Config& config = codebook_.config();
-    if (config.algorithm.fuzzy_kernels == nullptr) return;
-    config.algorithm.fuzzy_kernels->pull(
-        {codebook_.table(), rows, distances, config.fuzziness, fuzzy_scratch_, &pulls_});
+    if (!matcher_.is_fuzzy()) return;
+    const kernels::Rows alone{completed, 1, sums.width(), &weight};
+    kernels::Match match{};
+    matcher_.match(codebook_.table(), alone, &match.index, &match.distance, kernels::Matcher::spare_place);
+    matcher_.pull(codebook_.table(), alone, kernels::Matcher::spare_place, pulls_);
 }
 
 void MiniBatch::pour(Slot from, Ledger& ledger, Slot into) const {
@@ -58,10 +53,10 @@ void MiniBatch::pour(Slot from, Ledger& ledger, Slot into) const {
         return Moments{present, centroid[c] + shift,
                        std::max(0.0, squares[from][c] / present - shift * shift)};
     });
-    const bool follows_pull = !pulls_.sums.empty() && pulls_.is_own(from, weight);
+    const bool follows_pull = matcher_.is_fuzzy() && pulls_.is_own(from, weight);
     ledger.attract(into, follows_pull ? pulls_.mass(from) : weight, [&](std::size_t c) {
-        const double to_mean = sums[from][c] / weight;
-        return centroid[c] + (follows_pull ? pulls_.shift(from, c, codebook_.gains()[c], to_mean) : to_mean);
+        const double mean = centroid[c] + sums[from][c] / weight;
+        return follows_pull ? pulls_.mean(from, c, centroid[c], codebook_.gains()[c], mean) : mean;
     });
 }
 

@@ -51,6 +51,7 @@ void Model::set_listener(Listener* listener) { engine_->set_listener(listener); 
 const Config& Model::config() const { return engine_->config(); }
 Codebook Model::codebook() const { return Codebook(engine_->codebook()); }
 Tally Model::tally() const { return engine_->tally(); }
+std::uint64_t Model::reorganisations() const { return engine_->reorganisations(); }
 bool Model::invariants_hold() const { return engine_->is_sound(); }
 
 }  // namespace ambit

@@ -5,13 +5,15 @@ namespace {
 
 using Job = batch::Workbench::Job;
 
-constexpr batch::Effort live_effort{.passes = 2, .patience = 3, .swaps = 2, .least_gain = 3e-3F};
-constexpr batch::Effort thorough_effort{.passes = 30, .patience = 60, .swaps = 1000, .least_gain = 2e-4F};
+/// Live, the contexts change in small steps, so that few samples change their id at once.
+constexpr batch::Effort live_effort{
+    .passes = 2, .patience = 1, .centres_per_move = 16, .swaps = 1, .least_gain = 0.01F};
+constexpr batch::Effort thorough_effort{
+    .passes = 30, .patience = 60, .centres_per_move = 3, .swaps = 1000, .least_gain = 2e-4F};
 
-/// The live contexts stay unless the search saves this share of their error. A smaller gain is not worth
-/// moving samples between ids, and on a thinned sketch it may be chance.
-constexpr double live_margin = 0.01;
-constexpr double thorough_margin = 0.002;
+/// The live contexts stay unless a search saves this share of their error. On a thinned sketch, less is
+/// chance.
+constexpr double least_adopted_gain = 0.003;
 
 /// Counting the contexts starts from clusters of at least this many samples.
 constexpr double least_samples_per_cluster = 12;
@@ -28,8 +30,8 @@ void Reorganiser::start(bool is_thorough) {
         for (std::size_t c = 0; c < ledger.channels(); ++c) {
             blur += contexts_.sketch.blurs[slot][c] * codebook_.gains()[c] * codebook_.gains()[c];
         }
-        strata_[slot] = {static_cast<float>(std::min(contexts_.standing(slot) / weight, 1e36)),
-                         static_cast<float>(std::min(blur / weight, ledger.spread(slot, codebook_.gains())))};
+        strata_[slot] = {kernels::saturated(contexts_.standing(slot) / weight),
+                         kernels::saturated(std::min(blur / weight, ledger.spread(slot, codebook_.gains())))};
     });
     std::ranges::fill(contexts_.sketch.labels, batch::no_label);
     bench_.begin(codebook_.gains());
@@ -70,10 +72,8 @@ Reorganiser::Outcome Reorganiser::advance(batch::Budget& budget) {
             break;
         case Phase::counting:
             if (census_.advance(bench_, points(), budget)) break;
-            // With the number unchanged, going on from the live contexts keeps more of their ids.
-            if (bench_.trial.count() == present) load_live(bench_.trial);
             phase_ = Phase::swapping;
-            swaps_.start(bench_, bench_.trial.count(), effort());
+            start_swaps_after_census(present);
             break;
         case Phase::swapping:
             if (swaps_.advance(bench_, points(), budget)) break;
@@ -91,9 +91,15 @@ Reorganiser::Outcome Reorganiser::advance(batch::Budget& budget) {
     return Outcome::unfinished;
 }
 
+void Reorganiser::start_swaps_after_census(std::uint32_t present) {
+    const std::uint32_t count = bench_.trial.count();
+    // Going on from the live contexts keeps more of their ids.
+    if (count == present || (count > present && !is_thorough_)) load_live(bench_.trial);
+    swaps_.start(bench_, count, effort());
+}
+
 Reorganiser::Outcome Reorganiser::verdict() {
-    const bool is_better = bench_.trial.count() != bench_.best.count() ||
-                           bench_.gain() > (is_thorough_ ? thorough_margin : live_margin);
+    const bool is_better = bench_.trial.count() != bench_.best.count() || bench_.gain() > least_adopted_gain;
     if (!is_better || bench_.trial.count() > contexts_.ledger.capacity()) return Outcome::keep;
     bench_.label_newcomers(points());
     return Outcome::adopt;
@@ -103,7 +109,8 @@ std::optional<batch::Pair> Reorganiser::cheapest_contexts(bool spare_those_apart
     cancel();
     bench_.begin(codebook_.gains());
     load_live(bench_.trial);
-    const auto pair = bench_.cheapest_pair_now(spare_those_apart);
+    const auto pair =
+        bench_.cheapest_pair_now(spare_those_apart ? batch::surviving_radii : kernels::infinity);
     if (!pair) return std::nullopt;
     return {{codebook_.contexts()[pair->first].slot, codebook_.contexts()[pair->second].slot, pair->cost}};
 }
@@ -119,7 +126,7 @@ void Reorganiser::load_live(batch::Partition& partition) const {
         batch::Cluster cluster{};
         cluster.weight = context.weight;
         cluster.error = context.weight * contexts_.ledger.spread(context.slot, codebook_.gains());
-        cluster.support = static_cast<float>(contexts_.standing(context.slot));
+        cluster.support = kernels::saturated(contexts_.standing(context.slot));
         partition.add(context.centroid, cluster);
     }
 }

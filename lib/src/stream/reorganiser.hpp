@@ -42,6 +42,7 @@ private:
     double samples() const;
     batch::Effort effort() const;
     Outcome advance(batch::Budget& budget);
+    void start_swaps_after_census(std::uint32_t present);
     Outcome verdict();
 
     batch::Workbench bench_;

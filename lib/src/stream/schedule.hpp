@@ -20,7 +20,8 @@ public:
         excess_error_ = std::max(0.0, excess_error_ + error - weight * expected_error_);
         allowance_ = std::min(full_allowance_, allowance_ + scans_per_sample * samples);
     }
-    void note_birth() { ++births_; }
+    /// A birth, or a search that found so much that the next may find more.
+    void note_change() { ++changes_; }
     void charge(batch::Budget scans) { allowance_ -= static_cast<double>(scans); }
 
     /// `searched_gains` are those under which the last search ran.
@@ -29,7 +30,7 @@ public:
             return std::max(a, b) <= scale_change * std::min(a, b);
         };
         const bool has_changed =
-            births_ != 0 || !std::ranges::equal(codebook.gains(), searched_gains, is_alike);
+            changes_ != 0 || !std::ranges::equal(codebook.gains(), searched_gains, is_alike);
         return allowance_ > 0 &&
                (fresh_weight_ >= (has_changed ? growth_after_change : 1) * settled_weight_ ||
                 excess_error_ > tolerated_excess * settled_weight_ * expected_error_);
@@ -39,11 +40,11 @@ public:
         settled_weight_ = weight;
         expected_error_ = mean_error;
         fresh_weight_ = excess_error_ = 0;
-        births_ = 0;
+        changes_ = 0;
     }
 
     void transfer(Archive& archive) {
-        archive(allowance_, settled_weight_, expected_error_, fresh_weight_, excess_error_, births_);
+        archive(allowance_, settled_weight_, expected_error_, fresh_weight_, excess_error_, changes_);
     }
 
 private:
@@ -51,7 +52,7 @@ private:
     /// share...
     static constexpr double growth_after_change = 0.05;
     /// ...and at once when the error beyond the expected reaches this share of all that there was.
-    static constexpr double tolerated_excess = 0.05;
+    static constexpr double tolerated_excess = 0.02;
     /// A scale has changed if it differs by this factor.
     static constexpr float scale_change = 1.25F;
     /// The allowance starts full, at this many passes over the sketch or scans, and refills with the stream.
@@ -65,7 +66,7 @@ private:
     double expected_error_ = 0;
     double fresh_weight_ = 0;
     double excess_error_ = 0;
-    std::uint32_t births_ = 0;
+    std::uint32_t changes_ = 0;
 };
 
 }  // namespace ambit::stream

@@ -10,8 +10,10 @@
 namespace ambit::stream {
 namespace {
 
-/// How many cached costs one newcomer may have checked.
-constexpr int most_checks = 3;
+/// A newcomer has cached costs checked until one has risen by less than this factor, or this many were.
+constexpr float tolerated_rise = 2;
+
+constexpr int most_checks = 4;
 
 }  // namespace
 
@@ -65,9 +67,11 @@ std::optional<batch::Pair> Sketch::pair_cheaper_than(float cost, std::span<const
         const kernels::Match partner =
             partner_of(owners[point], points[point].data(), weights[point], point, gains);
         merge_costs[point] = partner.distance;
-        if (partner.distance >= cost) continue;
-        cost = partner.distance;
-        found = {point, partner.index, cost};
+        if (partner.distance < cost) {
+            cost = partner.distance;
+            found = {point, partner.index, cost};
+        }
+        if (cost / tolerated_rise <= least_cost_) break;
     }
     return found;
 }

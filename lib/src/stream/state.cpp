@@ -17,7 +17,7 @@ Engine::Engine(const Config& config, const detail::ModelMemory& memory, std::byt
       codebook_(memory.codebook, config_),
       contexts_(memory, config_),
       reorganiser_(memory, contexts_, codebook_),
-      batch_(memory.mini_batch, codebook_, reorganiser_.bench().fuzzy_scratch()),
+      batch_(memory.mini_batch, codebook_, reorganiser_.bench().matcher()),
       holding_(memory.holding),
       thinning_(memory.gates, config.seed),
       schedule_(config),
@@ -46,8 +46,8 @@ void Engine::reset() {
 void Engine::transfer(Section section, Archive& archive) {
     switch (section) {
         case Section::progress:
-            archive(tally_.accepted, tally_.rejected, tally_.outliers, codebook_.version, steps_,
-                    disturbed_at_, batch_end_, batch_start_time_, last_novel_step_, novel_streak_);
+            archive(tally_.accepted, tally_.rejected, tally_.outliers, reorganisations_, codebook_.version,
+                    steps_, disturbed_at_, batch_end_, batch_start_time_, last_novel_step_, novel_streak_);
             clock_.transfer(archive);
             thinning_.transfer(archive);
             return schedule_.transfer(archive);

@@ -13,11 +13,14 @@ namespace {
 /// birth it starts small and doubles, so that the newborn finds its place quickly.
 constexpr double batch_share = 1.0 / 16;
 constexpr double least_batch = 8;
+/// Ending a mini-batch costs in proportion to the contexts, so with many it may be larger.
 constexpr double largest_batch = 4096;
+constexpr double largest_batch_per_context = 128;
 
 /// A running search gets `slice_scans` of work after every `slice_period` samples.
 constexpr std::uint64_t slice_period = 8;
-constexpr batch::Budget slice_scans = 1024;
+constexpr batch::Budget slice_scans = 2048;
+constexpr double promising_gain = 0.01;
 
 }  // namespace
 
@@ -90,7 +93,7 @@ void Engine::publish() {
     contexts_.sketch.follow(codebook_.gains());
     double size = std::clamp(
         std::min(batch_share * static_cast<double>(steps_), static_cast<double>(steps_ - disturbed_at_)),
-        least_batch, largest_batch);
+        least_batch, std::max(largest_batch, largest_batch_per_context * config_.capacity()));
     if (!is_stamped_) size = std::min(size, longest_batch());
     batch_end_ = steps_ + (steps_ < warm_up_samples ? 1 : static_cast<std::uint64_t>(std::max(size, 1.0)));
     ++codebook_.version;
@@ -110,7 +113,7 @@ double Engine::longest_batch() const {
 /// After a birth. A running search does not know the newborn, so it has to start again.
 void Engine::disturb() {
     reorganiser_.cancel();
-    schedule_.note_birth();
+    schedule_.note_change();
     disturbed_at_ = steps_;
     publish();
 }
@@ -121,9 +124,11 @@ void Engine::search(batch::Budget budget) {
     if (outcome == Reorganiser::Outcome::adopt) {
         pour_batch();
         regroup(contexts_, reorganiser_.bench(), batch_, regroup_memory_);
+        ++reorganisations_;
         publish();
     }
     schedule_.note_search(contexts_.ledger.total(&ContextRecord::weight), codebook_.mean_error());
+    if (reorganiser_.bench().gain() > promising_gain) schedule_.note_change();
 }
 
 void Engine::settle() {

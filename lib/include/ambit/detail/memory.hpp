@@ -14,8 +14,17 @@ namespace ambit::detail {
 
 /// Centres are stored in blocks that fill the widest vector.
 inline constexpr std::size_t block_centres = 16;
-/// The fuzzy kernel works on this many samples at once.
-inline constexpr std::size_t fuzzy_group = 8;
+#if __ARM_ARCH_PROFILE == 'M'
+/// A microcontroller has no vectors to fill, and little memory.
+inline constexpr std::size_t tile_rows = 4;
+inline constexpr std::size_t most_lanes = 1;
+#else
+/// Callers hand the kernels this many rows at most, so that the results fit on the stack.
+inline constexpr std::size_t tile_rows = 64;
+inline constexpr std::size_t most_lanes = block_centres;
+#endif
+/// A fuzzy tile keeps a number per centre for each of its rows, and room for one row more.
+inline constexpr std::size_t column_pitch = tile_rows + most_lanes;
 inline constexpr std::size_t cache_line = 64;
 inline constexpr std::size_t held_capacity = 32;
 
@@ -35,7 +44,7 @@ struct Shape {
     std::size_t points;
     bool is_fuzzy;
     /// A search adds a few centres before it drops as many.
-    std::size_t centres = contexts + contexts / 8 + 1;
+    std::size_t centres = contexts + contexts / 4 + 1;
 };
 
 struct TableMemory {
@@ -54,6 +63,15 @@ struct PullMemory {
                                  shape.is_fuzzy ? cache_line : 1)) {}
 
     std::span<float> sums;
+};
+
+struct FuzzyTileMemory {
+    constexpr FuzzyTileMemory(Arena& arena, const Shape& shape)
+        : columns(arena.take<float>(shape.is_fuzzy ? in_whole_blocks(shape.centres) * column_pitch : 0,
+                                    shape.is_fuzzy ? cache_line : 1)),
+          scaled_rows(arena.take<float>(shape.is_fuzzy ? most_lanes * shape.channels : 0)) {}
+
+    std::span<float> columns, scaled_rows;
 };
 
 struct SlotEntry {
@@ -175,9 +193,8 @@ struct WorkbenchMemory {
     constexpr WorkbenchMemory(Arena& arena, const Shape& shape)
         : table_memory(arena, shape.centres, shape.channels),
           pull_memory(arena, shape.centres, shape),
-          scratch(arena.take<float>(shape.is_fuzzy
-                                        ? fuzzy_group * (in_whole_blocks(shape.centres) + shape.channels)
-                                        : in_whole_blocks(shape.centres))),
+          tile_memory(arena, shape),
+          distance_row(arena.take<float>(shape.centres)),
           best_memory(arena, shape),
           trial_memory(arena, shape),
           sums(arena, shape.centres, shape.channels),
@@ -185,7 +202,8 @@ struct WorkbenchMemory {
 
     TableMemory table_memory;
     PullMemory pull_memory;
-    std::span<float> scratch;
+    FuzzyTileMemory tile_memory;
+    std::span<float> distance_row;
     PartitionMemory best_memory, trial_memory;
     Grid<double> sums;
     std::span<float> gains;
