@@ -107,7 +107,8 @@ def daemon():
 def proto(tmp_path_factory):
     """The messages, from the .proto files alone."""
     folder = tmp_path_factory.mktemp("generated")
-    subprocess.run(["protoc", "-I", ROOT / "proto", f"--python_out={folder}", *ROOT.glob("proto/ambit/v1/*.proto")], check=True)
+    files = ROOT.glob("proto/ambit/v1/*.proto")
+    subprocess.run(["protoc", "-I", ROOT / "proto", f"--python_out={folder}", *files], check=True)
     sys.path.insert(0, str(folder))
     messages = {"folder": folder}
     for name in ("feed", "publish", "control"):

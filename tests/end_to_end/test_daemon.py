@@ -102,7 +102,8 @@ def test_late_subscribers_get_the_codebook_at_once_and_see_it_move(daemon, pump_
 def test_feed_loses_nothing_when_it_starts_first_and_is_faster(daemon, tmp_path):
     rows = np.random.default_rng(1).integers(0, 99, (150_000, 12))
     path = write_table(tmp_path / "long.csv", rows, ",".join("abcdefghijkl"))
-    feeds = [subprocess.Popen([BIN / "ambit", "feed", path, "--dir", daemon.directory, "--timeout", "60"]) for _ in range(2)]
+    command = [BIN / "ambit", "feed", path, "--dir", daemon.directory, "--timeout", "60"]
+    feeds = [subprocess.Popen(command) for _ in range(2)]
     daemon.start("-k", 64, "--algorithm", "fuzzy")
     assert [feed.wait(timeout=200) for feed in feeds] == [0, 0]
     assert counts(daemon.status()) == [300_000, 300_000, 0, 0]
@@ -131,7 +132,8 @@ def test_after_a_crash_no_id_or_version_is_given_out_again(daemon, pump_log, tmp
     assert (resumed["samples"], resumed["lineage"]) == (2000, saved["lineage"])
     assert resumed["version"] > published["version"]
     daemon.run("feed", pump_log)
-    old_ids, lost_ids, new_ids = ({c["id"] for c in model["contexts"]} for model in (saved, published, daemon.status()["model"]))
+    models = (saved, published, daemon.status()["model"])
+    old_ids, lost_ids, new_ids = ({context["id"] for context in model["contexts"]} for model in models)
     assert min(new_ids - old_ids) > max(lost_ids)
 
 

@@ -138,7 +138,8 @@ def test_resume_goes_on_and_refuses_contradictions(tmp_path):
 def test_a_broken_model_is_refused_by_name(tmp_path):
     ambit(*learn_text(tmp_path, CLEAN, "-o", tmp_path / "m"))
     whole = (tmp_path / "m").read_bytes()
-    for content, cause in [(whole[:-1], "truncated"), (whole[:99] + b"?" + whole[100:], "damaged"), (b"a,b\n", "not an Ambit")]:
+    broken = {"truncated": whole[:-1], "damaged": whole[:99] + b"?" + whole[100:], "not an Ambit snapshot": b"a,b\n"}
+    for cause, content in broken.items():
         (tmp_path / "broken").write_bytes(content)
         assert cause in failure_of("show", tmp_path / "broken")
 
