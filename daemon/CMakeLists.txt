@@ -23,7 +23,8 @@ add_executable(ambitd service/broadcaster.cpp service/intake.cpp service/learner
     service/sockets.cpp service/sources.cpp service/store.cpp)
 target_link_libraries(ambitd PRIVATE ambit_common PkgConfig::zmq spdlog::spdlog)
 
-add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/feed.cpp cli/learn.cpp cli/main.cpp
+add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/feed.cpp cli/input_file.cpp
+    cli/learn.cpp cli/main.cpp
     cli/merge.cpp cli/printing.cpp cli/show.cpp cli/table_reader.cpp cli/watch.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
 target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq ZLIB::ZLIB ${AMBIT_CSV_LIBRARY})

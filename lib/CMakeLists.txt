@@ -27,6 +27,7 @@ add_library(ambit
     src/stream/contexts.cpp
     src/stream/derive.cpp
     src/stream/engine.cpp
+    src/stream/gaps.cpp
     src/stream/holding.cpp
     src/stream/ledger.cpp
     src/stream/merge.cpp

@@ -1,3 +1,9 @@
+# The stored snapshot as an array's contents, for the firmware, which the linter reads from a host build too.
+file(READ snapshot/version_1.ambit snapshot HEX)
+string(REGEX REPLACE "(..)" "0x\\1," snapshot "${snapshot}")
+file(CONFIGURE OUTPUT host_snapshot.inc CONTENT "${snapshot}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS snapshot/version_1.ambit)
+
 if(CMAKE_SYSTEM_NAME STREQUAL Generic)
     add_subdirectory(device)
     return()

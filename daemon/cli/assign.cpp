@@ -74,6 +74,7 @@ void Assign::run() const {
             rejected += results.print(samples->slice(first, std::min(block, samples->count - first)));
         }
         rows += samples->count;
+        std::fflush(stdout);
     }
     report_rejected(reader.name(), rejected, rows);
 }

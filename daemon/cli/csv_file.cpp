@@ -3,48 +3,37 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/files.hpp"
 #include "common/text.hpp"
 
 namespace ambit::cli {
 namespace {
 
-constexpr std::size_t chunk_bytes = 65536;
+constexpr std::size_t cell_growth = 65536;
 constexpr std::size_t cell_byte_limit = 1U << 20U;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 }  // namespace
 
-CsvFile::CsvFile(const std::string& path)
-    : name_(path == "-" ? "standard input" : path),
-      file_(path == "-" ? gzdopen(STDIN_FILENO, "rb") : gzopen(path.c_str(), "rb"), gzclose) {
-    if (!file_) fail_with_errno("open", name_);
+CsvFile::CsvFile(const std::string& path) : file_(path) {
     csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_blk_size(&parser_, chunk_bytes);
+    csv_set_blk_size(&parser_, cell_growth);
 }
 
 CsvFile::~CsvFile() { csv_free(&parser_); }
 
-std::string CsvFile::place() const { return fmt::format("{}, line {}", name_, line_); }
+std::string CsvFile::place() const { return fmt::format("{}, line {}", name(), line_); }
 
 bool CsvFile::read(Handler& handler) {
     if (is_at_end_) return false;
     handler_ = &handler;
-    char buffer[chunk_bytes];
-    const int count = gzread(file_.get(), buffer, sizeof buffer);
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) fail_with_errno("read", name_);
-    if (status != Z_OK)
-        fail("{}: the gzip data is {}", name_, status == Z_BUF_ERROR ? "truncated" : "damaged");
-
-    std::string_view chunk(buffer, count);
+    std::string_view chunk = file_.read();
+    is_at_end_ = chunk.empty();
     if (std::exchange(is_at_start_, false)) {
         if (chunk.find('\0') != std::string_view::npos)
-            fail("{} is not UTF-8 text; save it as CSV in UTF-8", name_);
+            fail("{} is not UTF-8 text; save it as CSV in UTF-8", name());
         if (chunk.starts_with(byte_order_mark)) chunk.remove_prefix(byte_order_mark.size());
     }
-    is_at_end_ = count == 0;
+
     const bool is_well_formed =
         is_at_end_ ? csv_fini(&parser_, end_cell, end_row, this) == 0
                    : csv_parse(&parser_, chunk.data(), chunk.size(), end_cell, end_row, this) == chunk.size();

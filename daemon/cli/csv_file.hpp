@@ -1,16 +1,17 @@
 #pragma once
 
 #include <csv.h>
-#include <zlib.h>
 
 #include <exception>
-#include <memory>
+
 #include <string>
 #include <string_view>
 
+#include "cli/input_file.hpp"
+
 namespace ambit::cli {
 
-/// Splits a file of comma-separated values, plain or gzipped, into cells, a chunk at a time.
+/// Splits a file of comma-separated values into cells, a chunk at a time.
 class CsvFile {
 public:
     class Handler {
@@ -32,7 +33,7 @@ public:
     /// Hands on the cells of the next chunk. Returns false once there are no more.
     bool read(Handler& handler);
 
-    const std::string& name() const { return name_; }
+    const std::string& name() const { return file_.name(); }
     /// The name and the current line, for a message.
     std::string place() const;
 
@@ -42,8 +43,7 @@ private:
     template <class Call>
     void guarded(Call call);
 
-    std::string name_;
-    std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+    InputFile file_;
     csv_parser parser_{};
     Handler* handler_ = nullptr;
     std::exception_ptr failure_;

@@ -19,7 +19,16 @@ void Feed::run() const {
         is_paced ? static_cast<std::size_t>(samples_per_second / batches_per_second) + 1 : SIZE_MAX;
     const Clock::time_point start = Clock::now();
     std::uint64_t sent = 0;
-    while (const std::optional<Samples> samples = reader.next()) {
+    const auto next = [&] {
+        try {
+            return reader.next();
+        } catch (const std::runtime_error& error) {
+            if (sent == 0) throw;
+            publisher.flush();
+            fail("{}; the daemon has the first {} rows", error.what(), sent);
+        }
+    };
+    while (const std::optional<Samples> samples = next()) {
         for (std::size_t first = 0, count = 0; first < samples->count; first += count) {
             if (is_paced)
                 std::this_thread::sleep_until(
@@ -28,6 +37,9 @@ void Feed::run() const {
             publisher.send(samples->slice(first, count));
             sent += count;
         }
+        // A pipe may now stay silent for long, and what was dropped on the way is sent again only while the
+        // publisher waits.
+        if (table.path == "-") publisher.flush();
     }
     const client::Publisher::Receipt receipt = publisher.flush();
     if (receipt.lost != 0)

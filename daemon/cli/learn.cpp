@@ -2,18 +2,12 @@
 #include "cli/printing.hpp"
 #include "cli/table_reader.hpp"
 #include "common/codebook_message.hpp"
-#include "common/files.hpp"
 
 namespace ambit::cli {
 
 void Learn::run() const {
     model.check();
-    if (!output.path.empty()) {
-        check_replaceable(output.path);
-        std::error_code either_is_missing;
-        if (std::filesystem::equivalent(output.path, table.path, either_is_missing))
-            fail("-o would overwrite the table {}", table.path);
-    }
+    if (!output.path.empty()) check_model_path(output.path);
     std::optional<NamedModel> resumed;
     if (!model.resume.empty()) resumed = model.read_agreeing(model.resume);
     TableReader reader(table, resumed ? &*resumed : nullptr);

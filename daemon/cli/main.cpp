@@ -151,7 +151,10 @@ void add_daemon_commands(CLI::App& program) {
 void declare(CLI::App& program) {
     program.description(
         "Learns the operating regimes (contexts) of sensor data, and tells each sample's context.");
-    program.require_subcommand(1);
+    program.require_subcommand(0, 1);
+    program.callback([&program] {
+        if (program.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
+    });
     add_file_commands(program);
     add_daemon_commands(program);
     program.footer(

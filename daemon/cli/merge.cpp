@@ -1,7 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
 #include "common/codebook_message.hpp"
-#include "common/files.hpp"
 
 namespace ambit::cli {
 namespace {
@@ -22,7 +21,7 @@ public:
 }  // namespace
 
 void Merge::run() const {
-    if (!output.path.empty()) check_replaceable(output.path);
+    if (!output.path.empty()) check_model_path(output.path);
     NamedModel total = read_model(models.front());
     total.daemon_state.clear();
     IdTracker tracker;

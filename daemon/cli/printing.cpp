@@ -134,14 +134,14 @@ std::string as_text(const v1::Codebook& model) {
         Names& row = rows.emplace_back(
             Names{fmt::to_string(context.id()), fmt::format("{:.1f}%", 100 * context.weight() / total)});
         for (int c = 0; c < std::min(context.centroid_size(), model.scales_size()); ++c)
-            row.push_back(readable(context.centroid(c), model.scales(c)));
+            row.push_back(std::isinf(model.scales(c)) ? "-" : readable(context.centroid(c), model.scales(c)));
     }
     return fmt::format("samples: {}, outliers: {}, contexts: {}{}", model.samples(), model.outliers(),
                        model.contexts_size(), aligned(rows));
 }
 
 std::string as_text(const v1::Event& event) {
-    const std::string text = fmt::format("context {} {}", event.id(), kind_name(event));
+    std::string text = fmt::format("context {} {}", event.id(), kind_name(event));
     if (event.other() == 0) return text;
     return fmt::format("{} {} {}", text, event.kind() == v1::Event::SPLIT ? "from" : "into", event.other());
 }

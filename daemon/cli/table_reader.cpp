@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "client/wire.hpp"
@@ -28,13 +29,23 @@ bool is_utf8(const std::string& text) {
     return dump(nlohmann::json::error_handler_t::ignore) == dump(nlohmann::json::error_handler_t::replace);
 }
 
-/// A header has a name in it, or counts its columns from 0 as pandas does. A row that mixes numbers and text
-/// could be either; taking it for a header makes the next row fail on its text, which is better than a guess.
+bool counts_from_zero(const Names& cells) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (cells[i] != std::to_string(i)) return false;
+    }
+    return cells.size() > 1;
+}
+
+/// A header has names in it, or counts its columns as pandas does. Names may be whole numbers, but a row with
+/// fractions and little text is a sample.
 bool is_header(const Names& cells) {
-    bool counts_from_zero = cells.size() > 2;
-    for (std::size_t i = 0; i < cells.size(); ++i) counts_from_zero &= cells[i] == std::to_string(i);
-    return counts_from_zero ||
-           !std::ranges::all_of(cells, [](const std::string& cell) { return parse_cell(cell).has_value(); });
+    const auto is_name = [](const std::string& cell) { return !parse_cell(cell).has_value(); };
+    const auto is_fraction = [&](const std::string& cell) {
+        return !is_name(cell) && cell.find('.') != std::string::npos;
+    };
+    const auto names = std::ranges::count_if(cells, is_name);
+    return counts_from_zero(cells) || (names != 0 && std::ranges::none_of(cells, is_fraction)) ||
+           2 * names > std::ssize(cells);
 }
 
 }  // namespace
@@ -91,9 +102,13 @@ void TableReader::on_row_end() {
 void TableReader::take_first_row() {
     if (!std::ranges::all_of(columns_, is_utf8))
         fail("{}: the header is not UTF-8; save the file in UTF-8", file_.place());
-    if (columns_.size() == 1 && columns_[0].find_first_of(";\t|") != std::string::npos) {
+    const bool is_one_cell =
+        std::all_of(columns_.begin() + 1, columns_.end(), std::mem_fn(&std::string::empty));
+    if (is_one_cell && columns_[0].find_first_of(";\t|") != std::string::npos) {
         fail("{}: the columns must be separated by commas", file_.place());
     }
+    if (counts_from_zero(columns_) && columns_.size() == 2)
+        fail("{}: 0,1 could be a header or a sample; give the columns names", file_.place());
     if (is_header(columns_)) return assign_roles(true);
     const Names cells = std::exchange(columns_, numbered_names(columns_.size()));
     assign_roles(false);

@@ -33,7 +33,7 @@ private:
     void on_row_end() override;
     void take_first_row();
     void assign_roles(bool has_header);
-    std::size_t column_named(const std::string& name) const;
+    std::size_t column_named(const std::string& wanted) const;
 
     TableOptions options_;
     const NamedModel* model_;

@@ -1,3 +1,6 @@
+#include <fmt/chrono.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <deque>
@@ -12,6 +15,22 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+
+/// Cut to the terminal's height, and set not to wrap.
+std::string fitted(const std::string& text) {
+    winsize size{};
+    ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    std::size_t end = 0;
+    for (int lines = 2; end < text.size() && (size.ws_row == 0 || lines < size.ws_row); ++lines)
+        end = text.find('\n', end) + 1;
+    return fmt::format("\x1b[?7l{}{}\x1b[?7h", text.substr(0, end), end < text.size() ? "..." : "");
+}
+
+/// As when `head` has had enough. Writing would tell too, but an idle daemon gives nothing to write.
+bool has_reader_left() {
+    pollfd output{STDOUT_FILENO, 0, 0};
+    return ::poll(&output, 1, 0) > 0;
+}
 
 /// Shows the latest codebook and events to a person, no faster than they can read.
 class Display {
@@ -32,7 +51,9 @@ public:
         std::string events;
         for (const std::string& event : events_) events += event + '\n';
         if (redraws_) {
-            fmt::print("\x1b[H\x1b[J{}\n\n{}", as_text(codebook), events);
+            fmt::print("\x1b[H\x1b[J{}",
+                       fitted(fmt::format("{:%T} {}\n\n{}", fmt::localtime(std::time(nullptr)),
+                                          as_text(codebook), events)));
         } else {
             fmt::print("{}{}\n\n", events, as_text(codebook));
             events_.clear();
@@ -68,7 +89,7 @@ void Watch::run() const {
     client::Subscriber subscriber(address.endpoints(), handlers);
     if (!subscriber.poll(1s))
         fmt::print(stderr, "ambit: waiting for a daemon at {}\n", address.endpoints().publish);
-    for (std::uint64_t missed = 0;; subscriber.poll(100ms)) {
+    for (std::uint64_t missed = 0; !has_reader_left(); subscriber.poll(100ms)) {
         display.refresh(subscriber.codebook());
         if (std::fflush(stdout) != 0) fail_with_errno("write", "the output");
         if (subscriber.missed() == missed) continue;

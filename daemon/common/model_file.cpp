@@ -1,11 +1,17 @@
 #include "common/model_file.hpp"
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "ambit/snapshot.hpp"
 #include "common/files.hpp"
 
 namespace ambit {
+
+nlohmann::json parse_notes(std::span<const std::byte> text) {
+    const auto* characters = reinterpret_cast<const char*>(text.data());
+    return nlohmann::json::parse(characters, characters + text.size(), nullptr, /*allow_exceptions=*/false);
+}
 
 NamedModel read_model(const std::filesystem::path& path) {
     const std::vector<std::byte> bytes = read_file(path);
@@ -14,10 +20,7 @@ NamedModel read_model(const std::filesystem::path& path) {
     NamedModel named{*std::move(model), {}};
 
     // A program that links the library may have left any notes, or none.
-    const std::span<const std::byte> text = inspect(bytes)->notes;
-    const auto* characters = reinterpret_cast<const char*>(text.data());
-    const auto notes =
-        nlohmann::json::parse(characters, characters + text.size(), nullptr, /*allow_exceptions=*/false);
+    const nlohmann::json notes = parse_notes(inspect(bytes)->notes);
     if (!notes.is_object()) return named;
     const nlohmann::json channels = notes.value("channels", nlohmann::json());
     if (channels.is_array() && channels.size() == named.model.config().channels &&
@@ -26,6 +29,16 @@ NamedModel read_model(const std::filesystem::path& path) {
     }
     if (notes.contains("daemon")) named.daemon_state = notes["daemon"].dump();
     return named;
+}
+
+void check_model_path(const std::filesystem::path& path) {
+    if (path == "-") fail("-o needs the name of a file");
+    check_replaceable(path);
+    if (!is_regular_file(path)) return;
+    std::array<char, 8> start{};
+    const auto count = std::ifstream(path, std::ios::binary).read(start.data(), start.size()).gcount();
+    if (inspect(std::as_bytes(std::span(start).first(count))).error() == Status::not_a_snapshot)
+        fail("{} is not a model, and -o will not overwrite it", path.string());
 }
 
 void write_model(const std::filesystem::path& path, const NamedModel& named) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <nlohmann/json_fwd.hpp>
 
 #include "ambit/model.hpp"
 #include "common/text.hpp"
@@ -16,7 +17,12 @@ struct NamedModel {
     std::string daemon_state = {};
 };
 
+/// Not an object if the bytes are not a JSON object.
+nlohmann::json parse_notes(std::span<const std::byte> text);
+
 NamedModel read_model(const std::filesystem::path& path);
+/// Fails now if `write_model` is bound to fail, or would destroy a file that is not a model.
+void check_model_path(const std::filesystem::path& path);
 void write_model(const std::filesystem::path& path, const NamedModel& named);
 
 }  // namespace ambit

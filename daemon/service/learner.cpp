@@ -38,7 +38,7 @@ Learner::Learner(std::optional<NamedModel> saved, const GivenOptions& options, s
 void Learner::adopt(NamedModel named) {
     named_ = std::move(named);
     named_->model.set_listener(this);
-    on_codebook(named_->model.codebook(), 0);
+    if (named_->model.codebook().version() != 0) on_codebook(named_->model.codebook(), 0);
 }
 
 v1::Codebook Learner::codebook() const {
@@ -72,6 +72,9 @@ Tally Learner::learn(const v1::Batch& batch, std::size_t skip, std::uint64_t ind
                {batch.channel_names().begin(), batch.channel_names().end()}});
         spdlog::info("new model of {} channels, from source {}", batch.channels(), in_quotes(batch.source()));
     }
+    // A model that began without names takes the first that it hears, and holds later batches to them.
+    if (named_->channels.empty())
+        named_->channels.assign(batch.channel_names().begin(), batch.channel_names().end());
     run_.set_source(batch.source());
     run_.set_run(batch.run());
     run_.set_first_index(index);

@@ -31,6 +31,10 @@ int open_stop_signals() {
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
+    // A closed terminal is a stop like any other, unless nohup has asked to ignore it.
+    struct sigaction on_hang_up {};
+    sigaction(SIGHUP, nullptr, &on_hang_up);
+    if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
     sigprocmask(SIG_BLOCK, &signals, nullptr);
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }

@@ -13,7 +13,7 @@ struct ServerOptions {
     bool is_insecure_allowed = false;
 };
 
-/// Runs the daemon until SIGINT or SIGTERM, then saves its state.
+/// Runs the daemon until SIGINT, SIGTERM or SIGHUP, then saves its state.
 void serve(const ServerOptions& options);
 
 }  // namespace ambit::service

@@ -1,11 +1,22 @@
 #include "service/sockets.hpp"
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
 #include <filesystem>
 
+#include "common/files.hpp"
 #include "common/text.hpp"
 
 namespace ambit::service {
 namespace {
+
+bool is_listening(const std::filesystem::path& path) {
+    sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+    path.string().copy(address.sun_path, sizeof address.sun_path - 1);
+    const Descriptor probe(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    return ::connect(*probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
 
 void check_bindable(const std::string& endpoint, bool is_insecure_allowed) {
     const std::string_view ipc = "ipc://";
@@ -14,12 +25,13 @@ void check_bindable(const std::string& endpoint, bool is_insecure_allowed) {
         const std::filesystem::path path = endpoint.substr(ipc.size());
         if (exists(path) && !is_socket(path))
             fail("cannot bind {}: a file of another kind is in the way", endpoint);
+        if (is_listening(path)) fail("cannot bind {}: another program is listening there", endpoint);
         return;
     }
     const bool is_loopback = endpoint.starts_with("tcp://127.0.0.1:") ||
                              endpoint.starts_with("tcp://[::1]:") || endpoint.starts_with("tcp://lo:");
     if (endpoint.starts_with(ipc) || is_loopback || is_insecure_allowed) return;
-    fail("anyone who can reach {} could use it; bind to tcp://127.0.0.1:PORT, or allow it with --insecure",
+    fail("{} may be open to other machines; bind to tcp://127.0.0.1:PORT, or allow it with --insecure",
          endpoint);
 }
 

@@ -23,6 +23,12 @@ int open_lock(const fs::path& directory) {
     return lock;
 }
 
+/// An empty object if the file is missing or unreadable.
+nlohmann::json read_reservation(const fs::path& path) {
+    nlohmann::json reservation = fs::exists(path) ? parse_notes(read_file(path)) : nlohmann::json();
+    return reservation.is_object() ? reservation : nlohmann::json::object();
+}
+
 /// Below 2^53, so that every reader of JSON gets it exactly.
 std::uint64_t random_lineage() {
     std::random_device device;
@@ -45,10 +51,14 @@ Store::Store(const fs::path& directory)
 }
 
 std::optional<NamedModel> Store::restore(const GivenOptions& options, Sources& sources) {
+    const nlohmann::json reserved = read_reservation(reserved_path_);
+    const bool has_crashed = fs::exists(reserved_path_) && !reserved.value("is_final", false);
     if (!fs::exists(model_path_)) {
+        if (has_crashed) spdlog::warn("the last run did not stop cleanly, and had saved nothing yet");
         if (options.resume.empty()) return std::nullopt;
         return options.read_agreeing(options.resume);
     }
+    if (has_crashed) spdlog::warn("the last run did not stop cleanly; going on from its last checkpoint");
     if (!options.resume.empty())
         spdlog::warn("--resume is not used, because there is a saved state to go on from");
     NamedModel named = options.read_agreeing(model_path_);
@@ -56,43 +66,40 @@ std::optional<NamedModel> Store::restore(const GivenOptions& options, Sources& s
 
     const auto state = nlohmann::json::parse(named.daemon_state);
     sources.restore(state.at("sources"));
-    if (state.at("is_final").get<bool>() && !fs::exists(reserved_path_)) {
-        lineage_ = state.at("lineage");
-        return named;
-    }
-    const std::vector<std::byte> text =
-        fs::exists(reserved_path_) ? read_file(reserved_path_) : std::vector<std::byte>();
-    const auto* characters = reinterpret_cast<const char*>(text.data());
-    const auto reserved =
-        nlohmann::json::parse(characters, characters + text.size(), nullptr, /*allow_exceptions=*/false);
-    // Without its reservation, nobody knows which ids the lineage has used, so the model starts a new one.
-    if (reserved.is_object() && reserved.value("lineage", nlohmann::json()) == state.at("lineage")) {
-        lineage_ = state.at("lineage");
+    // Without its reservation nobody knows which ids the lineage has used, so the model starts a new one.
+    if (reserved.value("lineage", nlohmann::json()) != state.at("lineage")) return named;
+    lineage_ = state.at("lineage");
+    // The model is behind after a crash, and also when a backup has been put back.
+    if (reserved.at("version") != named.model.codebook().version())
         named.model.skip_past(reserved.at("id"), reserved.at("version"));
-    }
-    spdlog::warn("the last run did not stop cleanly; going on from its last checkpoint");
+    reserved_id_ = reserved.at("id");
     return named;
 }
 
-void Store::checkpoint(NamedModel& named, const Sources& sources) { write(named, sources, false); }
-
-void Store::close(NamedModel& named, const Sources& sources) {
-    write(named, sources, true);
-    fs::remove(reserved_path_);
+void Store::checkpoint(NamedModel& named, const Sources& sources) {
+    named.daemon_state = nlohmann::json{{"lineage", lineage_}, {"sources", sources.state()}}.dump();
+    write_model(model_path_, named);
 }
 
-void Store::write(NamedModel& named, const Sources& sources, bool is_final) {
-    named.daemon_state =
-        nlohmann::json{{"lineage", lineage_}, {"is_final", is_final}, {"sources", sources.state()}}.dump();
-    write_model(model_path_, named);
+void Store::close(NamedModel& named, const Sources& sources) {
+    checkpoint(named, sources);
+    reserved_version_ = named.model.codebook().version();
+    write_reservation(true);
 }
 
 void Store::reserve(ContextId id, std::uint64_t version) {
     if (id <= reserved_id_ && version <= reserved_version_) return;
     reserved_id_ = std::max(reserved_id_, id + id_block);
     reserved_version_ = version + version_block;
-    const std::string text =
-        nlohmann::json{{"lineage", lineage_}, {"id", reserved_id_}, {"version", reserved_version_}}.dump();
+    write_reservation(false);
+}
+
+void Store::write_reservation(bool is_final) {
+    const std::string text = nlohmann::json{
+        {"lineage", lineage_},
+        {"id", reserved_id_},
+        {"version", reserved_version_},
+        {"is_final", is_final}}.dump();
     try {
         replace_file(reserved_path_, std::as_bytes(std::span(text)));
     } catch (const std::exception& error) {

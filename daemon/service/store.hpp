@@ -28,7 +28,7 @@ public:
     void reserve(ContextId id, std::uint64_t version);
 
 private:
-    void write(NamedModel& named, const Sources& sources, bool is_final);
+    void write_reservation(bool is_final);
 
     std::filesystem::path model_path_;
     std::filesystem::path reserved_path_;

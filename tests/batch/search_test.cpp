@@ -66,6 +66,13 @@ TEST_CASE("long thin groups are counted as groups, not cut into pieces") {
     CHECK(learned({.channels = 6}, stream).codebook().contexts().size() == 3);
 }
 
+TEST_CASE("the steps of a coarse sensor are not counted as groups") {
+    const std::uint32_t channels = GENERATE(1, 2, 3);
+    Stream stream = Stream(channels).mixed({Point(channels, 0), Point(channels, 100)}, 3000, 1);
+    for (float& value : stream.values) value = std::round(value);
+    CHECK_THAT(first_channels(learned({.channels = channels}, stream)), near({0, 100}, 0.1));
+}
+
 TEST_CASE("the number of contexts stays within max_contexts") {
     const Model model =
         learned({.channels = 2, .max_contexts = 5}, Stream(2).regimes(scattered(12, 2, 100, 10), 200));

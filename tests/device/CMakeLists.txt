@@ -1,12 +1,7 @@
-file(READ ../snapshot/version_1.ambit snapshot HEX)
-string(REGEX REPLACE "(..)" "0x\\1," snapshot "${snapshot}")
-file(CONFIGURE OUTPUT host_snapshot.inc CONTENT "${snapshot}")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../snapshot/version_1.ambit)
-
 # The same program twice: linked as firmware is, and with the start-up code that an emulator needs.
 foreach(name firmware emulated)
     add_executable(${name} firmware.cpp)
-    target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_include_directories(${name} PRIVATE ${PROJECT_BINARY_DIR}/tests)
     target_link_libraries(${name} PRIVATE ambit::ambit)
     ambit_warnings(${name})
 endforeach()

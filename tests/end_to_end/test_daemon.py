@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import stat
 import subprocess
 import sys
@@ -137,6 +138,50 @@ def test_after_a_crash_no_id_or_version_is_given_out_again(daemon, pump_log, tmp
     assert min(new_ids - old_ids) > max(lost_ids)
 
 
+def test_a_backup_that_is_put_back_repeats_no_version(daemon, pump_log):
+    state = daemon.directory / "model.ambit"
+    daemon.start().run("feed", pump_log)
+    daemon.stop()
+    backup = state.read_bytes()
+    daemon.start().run("feed", pump_log)
+    published = daemon.status()["model"]["version"]
+    daemon.stop()
+    state.write_bytes(backup)
+    assert daemon.start().status()["model"]["version"] > published
+
+
+def test_a_closed_terminal_saves_the_state(daemon, pump_log):
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests themselves may run under nohup.
+    daemon.start().run("feed", pump_log)
+    signal.signal(signal.SIGHUP, before)
+    daemon.process.send_signal(signal.SIGHUP)
+    assert daemon.process.wait(timeout=30) == 0
+    assert daemon.start().status()["learned"] == 12500
+
+
+def test_rows_from_a_slow_pipe_arrive_at_once(daemon, proto):
+    socket = daemon.start().socket(zmq.SUB, "publish", b"assignments/", b"codebook/")
+    socket.recv_multipart()
+    with subprocess.Popen([BIN / "ambit", "feed", "-", "--dir", daemon.directory], stdin=subprocess.PIPE) as feed:
+        feed.stdin.write(b"a,b\n1,2\n")
+        feed.stdin.flush()
+        while socket.recv_multipart()[0] != b"assignments/":
+            pass
+        assert daemon.status()["learned"] == 1
+
+
+def test_feed_says_how_far_it_got_before_a_bad_row(daemon, pump_log):
+    message = daemon.start().run("feed", "-", input=pump_log.read_text() + "oops\n", succeeds=False).stderr
+    assert "line 12502" in message
+    assert f"the daemon has the first {daemon.status()['learned']} rows" in message
+
+
+def test_a_model_without_names_takes_the_first_that_come(daemon):
+    daemon.start().run("feed", "-", input="1,1000\n")
+    daemon.run("feed", "-", input="a,b\n1,1000\n")
+    assert "but the model's are 'a', 'b'" in daemon.run("feed", "-", input="b,a\n1000,1\n", succeeds=False).stderr
+
+
 def test_a_damaged_state_is_refused_and_left_alone(daemon, pump_log):
     daemon.start().run("feed", pump_log)
     daemon.stop()
@@ -160,6 +205,9 @@ def test_unsafe_endpoints_are_refused(daemon, tmp_path):
     (tmp_path / "precious").write_text("kept")
     assert "in the way" in daemon.refusal_of("--feed", f"ipc://{tmp_path}/precious")
     assert (tmp_path / "precious").read_text() == "kept"
+    taken = daemon.context.socket(zmq.SUB)
+    taken.bind(f"ipc://{daemon.directory}/taken")
+    assert "another program is listening" in daemon.refusal_of("--feed", f"ipc://{daemon.directory}/taken")
     assert "--insecure" in daemon.refusal_of("--feed", "tcp://*:0")
 
 

@@ -42,6 +42,7 @@ def test_learn_prints_what_show_finds_in_the_saved_model(pump_log, tmp_path):
         "\ufeff" + CLEAN,
         '"a","b"\n"1",+10\n15e-1,11\n8.,20\n9,21\n',
         gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN[:10].encode()) + gzip.compress(CLEAN[10:].encode()),
     ],
 )
 def test_spellings_of_a_table_give_the_same_model(tmp_path, content):
@@ -63,6 +64,9 @@ def test_a_table_without_a_header_loses_no_row():
         ("a,b\n1,2\n3\n", "line 3: there are 1 cells, but 2"),
         ("a,b\n1,2,5\n", "line 2: there are 3 cells, but 2"),
         ("a;b\n1;2\n", "separated by commas"),
+        ("a;b,,\n1,5;2,5\n", "separated by commas"),
+        ("0,1\n5,6\n", "could be a header or a sample"),
+        ("1.5,N/A\n2.5,3\n", "line 1, column 'x2': 'N/A' is not a number"),
         ("a,a\n1,2\n", "2 columns named 'a'"),
         (",a\n0,2\n", "column 1 has no name"),
         ('a,b\n1,"2\n', "quote"),
@@ -76,9 +80,9 @@ def test_a_table_without_a_header_loses_no_row():
     ],
 )
 def test_a_bad_table_gets_one_line_and_spares_the_old_model(tmp_path, content, cause):
-    (tmp_path / "m").write_text("old")
+    (tmp_path / "m").write_text("AMBITSNP old")
     assert cause in failure_of(*learn_text(tmp_path, content, "-o", tmp_path / "m"))
-    assert (tmp_path / "m").read_text() == "old"
+    assert (tmp_path / "m").read_text() == "AMBITSNP old"
 
 
 @pytest.mark.parametrize(
@@ -98,7 +102,7 @@ def test_a_bad_option_is_named(tmp_path, options, cause):
     assert cause in failure_of(*learn_text(tmp_path, CLEAN, *options))
 
 
-def test_the_table_is_not_overwritten_by_its_model(tmp_path):
+def test_a_file_that_is_not_a_model_is_not_overwritten(tmp_path):
     assert "overwrite" in failure_of(*learn_text(tmp_path, CLEAN, "-o", tmp_path / "table.csv"))
 
 

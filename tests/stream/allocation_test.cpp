@@ -1,6 +1,7 @@
 // Counts every call to the C allocator, which new and every library end in.
 
 #include <cerrno>
+#include <cstdlib>
 
 namespace {
 

@@ -25,6 +25,30 @@ TEST_CASE("a glitch that recurs now and then never becomes a context") {
     CHECK(model.tally().outliers == 100);
 }
 
+TEST_CASE("frequent glitches take no context, whether they are one impossible value or scattered") {
+    Stream stream = Stream(1).regimes({{0}, {10}}, 5000);
+    const bool are_scattered = GENERATE(false, true);
+    std::mt19937 random(3);
+    std::uniform_real_distribution<float> wild(100, 1000);
+    for (std::size_t i = 99; i < stream.size(); i += 70)
+        stream.values[i] = are_scattered ? wild(random) : 65535;
+    const Model model =
+        learned({.channels = 1, .contexts = GENERATE(2U, 0U), .algorithm = EACH_ALGORITHM}, stream);
+    CHECK_THAT(first_channels(model), near({0, 10}, 0.02));
+}
+
+TEST_CASE("nonsense at start-up is unlearned, also beside flags that are seldom set") {
+    Stream stream = Stream(3).mixed({{0, 0, 0}, {10, 0, 0}}, 2500);
+    for (std::size_t i = 0; i < stream.size(); ++i) {
+        if (i < 5) stream.values[3 * i] = -101325;
+        stream.values[3 * i + 1] = i % 20 == 7 ? 1 : 0;
+        stream.values[3 * i + 2] = i % 20 == 9 ? 1 : 0;
+    }
+    const Model model = learned({.channels = 3, .contexts = 4, .algorithm = EACH_ALGORITHM}, stream);
+    CHECK_THAT(first_channels(model), near({0, 10, 10, 10}, 0.05));
+    CHECK(model.codebook().scales()[0] == Approx(5).epsilon(0.01));
+}
+
 TEST_CASE("a short burst does not take the place of contexts that stand apart") {
     const Stream stream = Stream(1).mixed({{0}, {10}}, 500).exactly({1e6F}, 20).mixed({{0}, {10}}, 500);
     CHECK_THAT(first_channels(learned({.channels = 1, .contexts = 2, .algorithm = EACH_ALGORITHM}, stream)),

@@ -89,6 +89,32 @@ TEST_CASE("samples are learned by the channels that they have") {
     CHECK(model.tally().outliers < 90);
 }
 
+TEST_CASE("stand-ins for missing values make no context of their own") {
+    const std::vector<Point> centres{{0, 0, 0}, {10, 10, 10}, {20, 20, 20}};
+    const unsigned seed = GENERATE(1, 2, 3, 4);
+    Stream stream = Stream(3, seed).mixed(centres, 2000);
+    std::mt19937 random(seed);
+    const int pattern = GENERATE(0, 1, 2);
+    for (std::size_t i = 0; i < stream.size(); ++i) {
+        if (pattern == 0 ? i < 100 : pattern == 1 && i % 10 != 0) stream.values[3 * i + 1] = missing;
+        if (pattern == 2) stream.values[3 * i + random() % 3] = missing;
+    }
+    const Model model =
+        learned({.channels = 3, .contexts = GENERATE(0U, 3U), .algorithm = EACH_ALGORITHM}, stream);
+    CAPTURE(seed, pattern, model.config().contexts);
+    CHECK(model.codebook().contexts().size() == 3);
+    CHECK(finds_all(model, centres, 0.3F));
+}
+
+TEST_CASE("a weight that all samples share changes nothing") {
+    const Stream stream = Stream(1, GENERATE(1, 2, 3)).mixed({{0}, {10}}, 1500);
+    Model model = make({.channels = 1, .algorithm = EACH_ALGORITHM});
+    const Point weights(stream.size(), GENERATE(0.01F, 100.0F));
+    REQUIRE(model.learn(stream.samples().weighted(weights)));
+    model.settle();
+    CHECK_THAT(first_channels(model), near({0, 10}, 0.02));
+}
+
 TEST_CASE("a channel that is never present is ignored") {
     const Model model = learned({.channels = 2, .algorithm = EACH_ALGORITHM},
                                 Stream(2).regimes({{0, missing}, {10, missing}}, 500));

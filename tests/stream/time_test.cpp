@@ -59,6 +59,39 @@ TEST_CASE("learning goes on after time stamps jump, in either direction") {
     CHECK_THAT(first_channels(model), near({0.5F, 10.5F}, 0.05));
 }
 
+TEST_CASE("one wild time stamp, or two clocks that disagree, take no time") {
+    const Stream stream = Stream(1).regimes({{0}, {10}}, 1000);
+    const auto weight_with = [&](auto time_of) {
+        std::vector<double> times(stream.size());
+        for (std::size_t i = 0; i < times.size(); ++i)
+            times[i] = 1.7e9 + 0.01 * static_cast<double>(i) + time_of(i);
+        Model model = make({.channels = 1, .half_life = 100, .expiry = 1000});
+        REQUIRE(model.learn(stream.samples().timed(times)));
+        model.settle();
+        CHECK(model.codebook().contexts().size() == 2);
+        return total_weight(model);
+    };
+    const Approx expected = Approx(weight_with([](std::size_t) { return 0.0; })).epsilon(0.01);
+    CHECK(weight_with([](std::size_t i) { return i == 1500 ? -1.7e9 : 0.0; }) == expected);
+    CHECK(weight_with([](std::size_t i) { return i == 1500 ? 1e12 : 0.0; }) == expected);
+    CHECK(weight_with([](std::size_t i) { return i % 2 == 0 ? 5.0 : 0.0; }) == expected);
+}
+
+TEST_CASE(
+    "under a half-life, idle regimes keep their ids and the busy one stays whole, even beside pure noise") {
+    const float other_channel = GENERATE(1.0F, 0.0F);
+    const std::vector<Point> centres{{0, 0}, {10, 10 * other_channel}, {20, 20 * other_channel}};
+    const Config config{.channels = 2, .algorithm = EACH_ALGORITHM, .half_life = 500};
+    Model model = learned(config, Stream(2).mixed(centres, 1000));
+    const Stream probes = Stream(2).regimes(centres, 1, 0);
+    const std::vector<ContextId> before = ids_of(model, probes);
+    learn(model, Stream(2, 2).at(centres[0], 60000));
+    model.settle();
+    CAPTURE(other_channel);
+    CHECK(ids_of(model, probes) == before);
+    CHECK_THAT(first_channels(model), near({0, 10, 20}, 0.05));
+}
+
 TEST_CASE("with a half-life the centroids follow a drift and keep their ids") {
     Model model = learned({.channels = 2, .contexts = 2, .algorithm = EACH_ALGORITHM, .half_life = 200},
                           Stream(2).mixed({{0, 0}, {0, 6}}, 200, 1));

@@ -1,5 +1,7 @@
 #include "batch/census.hpp"
 
+#include "kernels/ward.hpp"
+
 namespace ambit::batch {
 namespace {
 
@@ -7,6 +9,7 @@ namespace {
 constexpr double separation = 2.5;
 /// Fewer samples may be strays, which look separated from anything.
 constexpr double least_samples = 8;
+constexpr std::uint32_t most_exact_groups = 8;
 /// Separated groups are the answer if they leave this share of the error, or if finer clusters lower its
 /// logarithm by at most `most_structure` more than they would in Gaussians.
 constexpr double negligible_error = 0.1;
@@ -107,9 +110,9 @@ double deviation_towards(const Workbench& bench, const PointSet& points, std::ui
     return weight > 0 ? std::sqrt(error / weight) : 0;
 }
 
-bool is_separated(const Workbench& bench, const PointSet& points, std::uint32_t index) {
+bool are_separated(const Workbench& bench, const PointSet& points, std::uint32_t index, std::uint32_t other) {
     const Partition& partition = bench.trial;
-    const std::uint32_t other = nearest_other(bench, index);
+    if (std::max(partition[index].support, partition[other].support) >= sheltered_support) return true;
     const double squared =
         squared_distance(partition.centres[index], partition.centres[other], bench.metric());
     // The means of few samples in many channels lie apart by chance, the more so when a search has picked
@@ -121,9 +124,33 @@ bool is_separated(const Workbench& bench, const PointSet& points, std::uint32_t 
         chance += 3 * cluster.error / cluster.weight / samples;
     }
     const double distance = std::sqrt(squared);
-    return squared > chance && std::sqrt(squared - chance) >
-                                   separation * (deviation_towards(bench, points, index, other, distance) +
-                                                 deviation_towards(bench, points, other, index, distance));
+    const double deviations = deviation_towards(bench, points, index, other, distance) +
+                              deviation_towards(bench, points, other, index, distance);
+    // Many exact values side by side are the steps of a coarse sensor, not as many regimes.
+    if (partition.count() > most_exact_groups && deviations < 1e-3 * distance) return false;
+    return squared > chance && std::sqrt(squared - chance) > separation * deviations;
+}
+
+/// Beside a channel of pure noise, the cheapest merge can join two groups while each is still in pieces. Then
+/// this gives the cheapest of their merges that does not.
+Pair within_a_group(const Workbench& bench, const PointSet& points, const Pair& cheapest) {
+    if (!are_separated(bench, points, cheapest.first, cheapest.second)) return cheapest;
+    const Partition& partition = bench.trial;
+    Pair found{cheapest.first, cheapest.second, kernels::infinity};
+    for (const std::uint32_t index : {cheapest.first, cheapest.second}) {
+        for (std::uint32_t other = 0; other < partition.count(); ++other) {
+            const double distance =
+                squared_distance(partition.centres[index], partition.centres[other], bench.metric());
+            const float cost = kernels::saturated(
+                kernels::ward_cost(partition[index].weight, partition[other].weight, distance));
+            if (other == index || !(cost < found.cost) ||
+                partition[other].support * established_samples < least_samples ||
+                are_separated(bench, points, index, other))
+                continue;
+            found = {std::min(index, other), std::max(index, other), cost};
+        }
+    }
+    return found.cost != kernels::infinity ? found : cheapest;
 }
 
 void merge_with_labels(Partition& partition, const PointSet& points, const Pair& pair) {
@@ -154,18 +181,25 @@ bool Census::advance(Workbench& bench, const PointSet& points, Budget& budget) {
     const std::uint32_t count = bench.trial.count();
     if (count > 1 && separated_ < count) {
         budget -= static_cast<Budget>(points.rows.count / 4);
-        if (is_separated(bench, points, separated_)) {
+        if (are_separated(bench, points, separated_, nearest_other(bench, separated_))) {
             ++separated_;
             return true;
         }
     } else if (count > 1 && groups_explain_all(bench, points)) {
+        has_found_groups_ = 1;
         return false;
     }
     score_level(bench);
     separated_ = 0;
-    const auto pair = bench.cheapest_pair(budget);
+    auto pair = bench.cheapest_pair(budget);
+    // The steps of a coarse sensor all seem to stand apart, which must not hide the groups that they form.
+    const bool is_coarse = finest_count_ > most_exact_groups && finest_error_ < 1e-6 * total_error_;
+    if (!pair && is_coarse) {
+        pair = bench.cheapest_pair_now(kernels::infinity);
+        bench.order_ranking(separation);
+    }
     if (pair) {
-        merge_with_labels(bench.trial, points, *pair);
+        merge_with_labels(bench.trial, points, within_a_group(bench, points, *pair));
     } else {
         bench.trial.copy_from(bench.best);
     }
@@ -187,14 +221,20 @@ void Census::score_level(Workbench& bench) {
 bool Census::groups_explain_all(const Workbench& bench, const PointSet& points) const {
     const double error = bench.trial.error();
     const double leniency = bench.trial.count() == present_ ? 1.5 : 1;
-    const double parts_per_group = static_cast<double>(finest_count_) / bench.trial.count();
+    // The finer clusters lie in the groups that have the error.
+    double squares = 0;
+    for (const Cluster& group : bench.trial.all()) squares += group.error * group.error;
+    const double parts_per_group = 1 + (finest_count_ - bench.trial.count()) * squares / (error * error);
+    const double chance = chance_per_cluster / 2 * finest_count_ / samples_;
     const double structure = log_gaussian_error(parts_per_group, dimensions_within(bench, points)) -
                              std::log(finest_error_ / error);
-    return error <= negligible_error * leniency * total_error_ || structure <= most_structure * leniency;
+    return error <= negligible_error * leniency * total_error_ ||
+           structure - chance <= most_structure * leniency;
 }
 
 void Census::transfer(Archive& archive) {
-    archive(present_, finest_count_, separated_, samples_, finest_error_, total_error_, best_score_);
+    archive(present_, finest_count_, separated_, has_found_groups_, samples_, finest_error_, total_error_,
+            best_score_);
 }
 
 }  // namespace ambit::batch

@@ -22,6 +22,7 @@ double radius(const Cluster& cluster) { return std::sqrt(cluster.error / cluster
 /// Merging would take a well-known cluster out of a place that no other covers.
 bool stand_apart(const Cluster& a, const Cluster& b, double distance, double mean_error, double radii) {
     const Cluster& lighter = a.weight < b.weight ? a : b;
+    if (lighter.support >= sheltered_support) return true;
     return lighter.support >= 1 && distance > apart_in_spreads * mean_error &&
            std::sqrt(distance) > radii * (radius(a) + radius(b));
 }

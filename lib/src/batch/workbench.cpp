@@ -38,7 +38,7 @@ void Workbench::order(Job job, std::uint32_t passes) {
 
 void Workbench::work(const PointSet& points, Budget& budget) {
     if (job_ == Job::ranking) return rank(budget);
-    const Budget scans_per_point = (is_duel() ? 2 : 1) * (is_fuzzy_job() ? 2 : 1);
+    const Budget scans_per_point = Budget{is_duel() ? 2 : 1} * (is_fuzzy_job() ? 2 : 1);
     const auto affordable = static_cast<std::uint64_t>(budget / scans_per_point) | (kernels::tile_rows - 1);
     const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(
         affordable + 1, points.rows.count - std::min<std::size_t>(cursor_, points.rows.count)));

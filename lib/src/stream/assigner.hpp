@@ -40,6 +40,7 @@ public:
     double mean_error() const { return mean_error_; }
     /// Beyond this squared distance a sample is novel, though not yet an outlier.
     float novel_distance(Slot slot) const;
+    float outlier_distance(Slot slot) const { return entries[slot].outlier_distance; }
 
     Reading read(const float* row) const;
     Assignment assignment(const Reading& reading) const;

@@ -7,6 +7,7 @@ namespace {
 
 /// This many outliers like each other are a regime.
 constexpr double founders_needed = 8;
+constexpr float plausible_outlier_distances = 100;
 /// So are this many novel samples in a row. A few others may come between them, as from other sources.
 constexpr std::uint32_t lasting_streak = 64;
 constexpr std::uint64_t longest_gap = 4;
@@ -34,12 +35,23 @@ bool Engine::has_lasted() {
     return true;
 }
 
-void Engine::hold_outlier(const float* row, float weight, Slot nearest) {
+void Engine::hold_outlier(const float* row, float weight, const Reading& reading) {
+    Slot nearest = reading.slot;
     holding_.hold(row, weight, steps_);
+    const auto evidence_of = [&](const Holding::Selection& held) {
+        return holding_.evidence(held, contexts_.ledger.unit_weight());
+    };
     const Holding::Selection founders = holding_.like_newest(codebook_, nearest);
-    const double evidence = holding_.evidence(founders, contexts_.ledger.unit_weight());
+    const double evidence = evidence_of(founders);
     const bool is_beyond_doubt = holding_.is_flooded() || evidence >= detail::held_capacity;
-    if (evidence < founders_needed && !is_beyond_doubt) return;
+
+    // Outliers that trickle in are a regime only if they look like one: close together, and not absurdly far
+    // out. Glitches are scattered, or are one impossible value.
+    const float outlier_distance = codebook_.outlier_distance(nearest);
+    const bool is_plausible = std::sqrt(reading.distance) <= plausible_outlier_distances * outlier_distance;
+    const Holding::Selection trickle =
+        is_plausible ? holding_.close_to_newest(codebook_, outlier_distance) : Holding::Selection();
+    if (!is_beyond_doubt && evidence_of(founders & (holding_.recent() | trickle)) < founders_needed) return;
 
     // Merging two contexts that stand apart is a loss, which a short burst must not cause.
     if (make_room(is_beyond_doubt)) {

@@ -5,6 +5,23 @@ namespace {
 
 constexpr std::uint64_t newborn_samples = 1024;
 
+/// Along the line between them, which a channel of pure noise does not blur as it does their radii. The
+/// margin is wide because the variances know nothing of correlation.
+bool are_separated(const Ledger& ledger, Slot a, Slot b, std::span<const float> gains) {
+    constexpr double summed_deviations = 5;
+    double squared = 0;
+    double along_a = 0;
+    double along_b = 0;
+    for (std::size_t c = 0; c < gains.size(); ++c) {
+        const double step = (ledger.means[a][c] - ledger.means[b][c]) * gains[c];
+        const double weight = step * step * gains[c] * gains[c];
+        squared += step * step;
+        along_a += weight * ledger.variances[a][c];
+        along_b += weight * ledger.variances[b][c];
+    }
+    return squared > summed_deviations * (std::sqrt(along_a) + std::sqrt(along_b));
+}
+
 }  // namespace
 
 Slot Contexts::found(std::span<const float> position, double now) {
@@ -18,7 +35,7 @@ Slot Contexts::found(std::span<const float> position, double now) {
 void Contexts::add_sample(Slot slot, const float* row, float weight, std::span<const float> gains) {
     ledger.count_samples(1, weight);
     ledger.add_sample(slot, row, weight);
-    sketch.insert(slot, completed(row, slot), weight, gains);
+    sketch.insert(slot, completed(row, slot), weight, gains, row);
 }
 
 void Contexts::merge(Slot a, Slot b) {
@@ -52,16 +69,27 @@ void Contexts::fade(double factor) {
 }
 
 const float* Contexts::completed(const float* row, Slot slot) const {
-    for (std::size_t c = 0; c < spare_row_.size(); ++c) {
-        spare_row_[c] = std::isnan(row[c]) ? static_cast<float>(ledger.means[slot][c]) : row[c];
+    for (std::size_t c = 0; c < completed_row_.size(); ++c) {
+        completed_row_[c] = std::isnan(row[c]) ? static_cast<float>(ledger.means[slot][c]) : row[c];
     }
-    return spare_row_.data();
+    return completed_row_.data();
+}
+
+bool Contexts::is_sheltered(Slot slot, double idle_since, std::span<const float> gains) const {
+    const ContextRecord& record = ledger.records[slot];
+    bool sheltered = record.last_active < idle_since && standing(slot) >= 1;
+    ledger.for_each_live([&](Slot other) {
+        const ContextRecord& rival = ledger.records[other];
+        const bool outranks = rival.last_active >= idle_since ||
+                              std::pair(rival.support, other) > std::pair(record.support, slot);
+        sheltered = sheltered && (!outranks || are_separated(ledger, slot, other, gains));
+    });
+    return sheltered;
 }
 
 double Contexts::standing(Slot slot) const {
     const ContextRecord& record = ledger.records[slot];
-    const double standing =
-        record.support / (batch::established_samples * std::min(1.0, ledger.unit_weight()));
+    const double standing = record.support / (batch::established_samples * ledger.unit_weight());
     const bool is_newborn = record.born_at != 0 && ledger.samples() - record.born_at < newborn_samples;
     // A little over 1, which the rounding of sums must not undo.
     return 1.01 * (is_newborn ? std::max(standing, 1.0) : standing);

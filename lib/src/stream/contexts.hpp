@@ -12,7 +12,8 @@ public:
     Contexts(const detail::ModelMemory& memory, const Config& config)
         : ledger(memory.ledger, config.algorithm == fuzzy),
           sketch(memory.sketch),
-          spare_row_(memory.spare_row) {}
+          spare_row_(memory.spare_rows[0]),
+          completed_row_(memory.spare_rows[1]) {}
 
     Ledger ledger;
     Sketch sketch;
@@ -31,11 +32,22 @@ public:
     void introduce(std::size_t channel, float value);
     void fade(double factor);
 
+    // gaps.cpp: keeping the stand-ins for missing values from passing as data
+    /// Where a context has never had a channel, it takes the value of the nearest that has.
+    void borrow_missing_means(std::span<const float> gains);
+    /// Sets each point's stand-ins to the present mean of its context.
+    void renew_stand_ins();
+    /// For a context rebuilt from its points: takes each channel's moments from the real values alone.
+    void discount_stand_ins(Slot slot);
+
     /// The row with its missing channels taken from a context's mean. Valid until the next call.
     const float* completed(const float* row, Slot slot) const;
     /// A context's support, where 1 is enough to be kept for standing apart. A newborn has the benefit of the
     /// doubt.
     double standing(Slot slot) const;
+    /// Whether it has been idle since this time, and is the last witness of a regime that no active context
+    /// covers.
+    bool is_sheltered(Slot slot, double idle_since, std::span<const float> gains) const;
 
     void announce(Event::Kind kind, Slot slot, ContextId other = no_context) const {
         if (listener != nullptr) listener->on_event({kind, ledger.records[slot].id, slot, other});
@@ -45,6 +57,7 @@ public:
 
 private:
     std::span<float> spare_row_;
+    std::span<float> completed_row_;
 };
 
 }  // namespace ambit::stream

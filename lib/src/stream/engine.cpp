@@ -49,7 +49,9 @@ void Engine::learn_stamped(const kernels::Rows& row, double time, const Assignme
         ++tally_.rejected;
         return codebook_.report(row[0], Assignment{}, results, position);
     }
-    clock_.stamp(time, std::min(1e30, 100 * std::max(config_.half_life, config_.expiry)));
+    // All has faded after a hundred half-lives, and a longer step would only cost the clock its precision.
+    clock_.stamp(time, 4 * longest_batch(),
+                 std::min(1e30, 100 * std::max(config_.half_life, config_.expiry)));
     if (clock_.now() - batch_start_time_ >= longest_batch()) end_batch();
     learn_tile(row, results, position);
 }
@@ -112,7 +114,7 @@ Assignment Engine::learn_closely(const float* row, float weight) {
 void Engine::learn_unusual(const float* row, float weight, const Reading& reading) {
     const Slot slot = reading.slot;
     if (slot == no_slot) return found_with(row, weight, no_slot, false);
-    if (codebook_.assignment(reading).outlier) return hold_outlier(row, weight, slot);
+    if (codebook_.assignment(reading).outlier) return hold_outlier(row, weight, reading);
     if (introduce_channels(row)) {
         contexts_.add_sample(slot, row, weight, codebook_.gains());
         return publish();
@@ -128,7 +130,7 @@ void Engine::learn_unusual(const float* row, float weight, const Reading& readin
     const float* completed = contexts_.completed(row, slot);
     batch_.add_one(row, completed, weight, slot);
     const float entering = is_novel ? weight : thinning_.entering_weight(slot, reading.distance, weight);
-    if (entering > 0) contexts_.sketch.insert(slot, completed, entering, codebook_.gains());
+    if (entering > 0) contexts_.sketch.insert(slot, completed, entering, codebook_.gains(), row);
 }
 
 }  // namespace ambit::stream

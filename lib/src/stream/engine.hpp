@@ -64,7 +64,7 @@ private:
 
     // births.cpp
     void found_with(const float* row, float weight, Slot nearest, bool is_new_regime);
-    void hold_outlier(const float* row, float weight, Slot nearest);
+    void hold_outlier(const float* row, float weight, const Reading& reading);
     void admit_held(const Holding::Selection& founders, Slot slot);
     bool make_room(bool at_any_cost);
     bool has_lasted();

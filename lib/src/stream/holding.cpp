@@ -7,6 +7,7 @@ namespace {
 /// context.
 constexpr std::uint64_t holding_time = 1024;
 constexpr std::uint64_t flood_time = 256;
+constexpr std::uint64_t recent_time = 64;
 
 /// A channel that has never moved outweighs all others, once it does.
 double squared_distance(const float* a, const float* b, const Assigner& codebook) {
@@ -53,6 +54,19 @@ Holding::Selection Holding::like_newest(const Assigner& codebook, Slot slot) con
                   squared_distance(row(i), centroid, codebook) >= reach / 16;
     }
     return like;
+}
+
+Holding::Selection Holding::close_to_newest(const Assigner& codebook, float distance) const {
+    Selection close;
+    for (std::uint32_t i = 0; i < size_; ++i)
+        close[i] = squared_distance(row(i), row(size_ - 1), codebook) <= double{distance} * distance;
+    return close;
+}
+
+Holding::Selection Holding::recent() const {
+    Selection recent;
+    for (std::uint32_t i = 0; i < size_; ++i) recent[i] = arrivals[size_ - 1] - arrivals[i] < recent_time;
+    return recent;
 }
 
 double Holding::evidence(const Selection& selection, double unit_weight) const {

@@ -24,6 +24,10 @@ public:
 
     /// Those that are much nearer to the newest than it is to the centroid in `slot`; the newest is one.
     Selection like_newest(const Assigner& codebook, Slot slot) const;
+    /// Those that are within this distance of the newest.
+    Selection close_to_newest(const Assigner& codebook, float distance) const;
+    /// Those that came only just before the newest.
+    Selection recent() const;
     /// How many samples they count for. One that is much heavier than `unit_weight` counts for several.
     double evidence(const Selection& selection, double unit_weight) const;
     /// Their mean, with `stand_in` for channels that none of them has.

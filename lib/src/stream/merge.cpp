@@ -69,8 +69,8 @@ void Engine::take_context(const Engine& other, Slot theirs) {
     for (const std::uint32_t point : their_sketch.members(theirs)) {
         const auto weight =
             static_cast<float>(std::max<double>(factor * their_sketch.weights[point], 1e-6 * least_weight));
-        contexts_.sketch.insert(slot, contexts_.completed(known(their_sketch.points[point]), slot), weight,
-                                codebook_.gains());
+        const float* row = their_sketch.known_part(point, contexts_.spare_row());
+        contexts_.sketch.insert(slot, contexts_.completed(row, slot), weight, codebook_.gains(), row);
     }
 }
 

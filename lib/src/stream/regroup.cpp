@@ -49,6 +49,9 @@ public:
             sketch_.set_owner(point, heirs_[sketch_.labels[point]].slot);
         }
         sketch_.reindex();
+        for (const Heir& heir : heirs_) {
+            if (heir.weight > 0 && heir.is_changed) contexts_.discount_stand_ins(heir.slot);
+        }
     }
 
 private:
@@ -157,9 +160,9 @@ private:
                 std::max(0.0, moments_.squares[index][c] / moments_.weights[index] - shift * shift) +
                 blurs_[index][c] / heir.weight;
             ledger_.means[heir.slot][c] = centre[c] + shift;
-            // Missing values were filled in with the mean, and added no variance.
-            ledger_.variances[heir.slot][c] = variance / std::max(coverage, 0.01);
-            ledger_.coverages[heir.slot][c] = static_cast<float>(coverage);
+
+            ledger_.variances[heir.slot][c] = variance;
+            ledger_.coverages[heir.slot][c] = static_cast<float>(std::max(coverage, 1e-6));
             sketch_.blurs[heir.slot][c] = blurs_[index][c];
         }
     }

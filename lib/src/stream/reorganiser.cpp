@@ -20,8 +20,10 @@ constexpr double least_samples_per_cluster = 12;
 
 }  // namespace
 
-void Reorganiser::start(bool is_thorough) {
+void Reorganiser::start(bool is_thorough, double now) {
     is_thorough_ = is_thorough;
+    contexts_.renew_stand_ins();
+    const double half_life = codebook_.config().half_life;
     const Ledger& ledger = contexts_.ledger;
     ledger.for_each_live([&](Slot slot) {
         const double weight = ledger.records[slot].weight;
@@ -30,10 +32,16 @@ void Reorganiser::start(bool is_thorough) {
         for (std::size_t c = 0; c < ledger.channels(); ++c) {
             blur += contexts_.sketch.blurs[slot][c] * codebook_.gains()[c] * codebook_.gains()[c];
         }
-        strata_[slot] = {kernels::saturated(contexts_.standing(slot) / weight),
+        // Fading makes an idle context free to merge, and nothing else would speak for it.
+        const bool is_sheltered =
+            half_life != 0 && contexts_.is_sheltered(slot, now - half_life, codebook_.gains());
+        const double standing =
+            is_sheltered ? 2 * batch::sheltered_support : std::min(contexts_.standing(slot), 1e12);
+        strata_[slot] = {kernels::saturated(standing / weight),
                          kernels::saturated(std::min(blur / weight, ledger.spread(slot, codebook_.gains())))};
     });
     std::ranges::fill(contexts_.sketch.labels, batch::no_label);
+    census_ = {};
     bench_.begin(codebook_.gains());
     load_live(bench_.trial);
 
@@ -93,13 +101,20 @@ Reorganiser::Outcome Reorganiser::advance(batch::Budget& budget) {
 
 void Reorganiser::start_swaps_after_census(std::uint32_t present) {
     const std::uint32_t count = bench_.trial.count();
-    // Going on from the live contexts keeps more of their ids.
-    if (count == present || (count > present && !is_thorough_)) load_live(bench_.trial);
-    swaps_.start(bench_, count, effort());
+    batch::Effort next = effort();
+    if (census_.has_found_groups()) {
+        next.patience = 0;
+    } else if (count == present || (count > present && !is_thorough_)) {
+        // Going on from the live contexts keeps more of their ids.
+        load_live(bench_.trial);
+    }
+    swaps_.start(bench_, count, next);
 }
 
 Reorganiser::Outcome Reorganiser::verdict() {
-    const bool is_better = bench_.trial.count() != bench_.best.count() || bench_.gain() > least_adopted_gain;
+    const bool is_better = bench_.trial.count() != bench_.best.count() ||
+                           bench_.gain() > least_adopted_gain ||
+                           (census_.has_found_groups() && bench_.gain() < -least_adopted_gain);
     if (!is_better || bench_.trial.count() > contexts_.ledger.capacity()) return Outcome::keep;
     bench_.label_newcomers(points());
     return Outcome::adopt;
@@ -142,7 +157,7 @@ void Reorganiser::transfer(Archive& archive) {
     bench_.transfer_setup(archive);
     if (!is_searching()) return;
     swaps_.transfer(archive);
-    if (phase_ == Phase::counting) census_.transfer(archive);
+    census_.transfer(archive);
     bench_.transfer_progress(archive);
     archive(points().labels);
     contexts_.ledger.for_each_live([&](Slot slot) { archive(strata_[slot].support, strata_[slot].blur); });

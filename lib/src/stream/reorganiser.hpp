@@ -24,7 +24,7 @@ public:
     const batch::Workbench& bench() const { return bench_; }
 
     /// Call it between mini-batches.
-    void start(bool is_thorough);
+    void start(bool is_thorough, double now);
     Outcome step(batch::Budget budget);
     void cancel() { phase_ = Phase::idle; }
 

@@ -23,7 +23,16 @@ double Sketch::weight_of(Slot owner) const {
     return sum;
 }
 
-void Sketch::insert(Slot owner, const float* row, float weight, std::span<const float> gains) {
+void Sketch::insert(Slot owner, const float* row, float weight, std::span<const float> gains,
+                    const float* original) {
+    const std::span<std::uint8_t> own_gaps = gaps[capacity()];
+    std::ranges::fill(own_gaps, 0);
+    for (std::size_t c = 0; original != nullptr && c < points.width(); ++c) {
+        if (!std::isnan(original[c])) continue;
+        own_gaps[c / 8] |= static_cast<std::uint8_t>(1U << (c % 8));
+        has_gaps_ = 1;
+    }
+
     const kernels::Match partner = partner_of(owner, row, weight, kernels::no_point, gains);
     std::uint32_t point = size_;
     if (size_ < capacity()) {
@@ -32,12 +41,13 @@ void Sketch::insert(Slot owner, const float* row, float weight, std::span<const 
         give(point, static_cast<Slot>(owner_starts.size() - 1), owner);
     } else if (const auto pair = pair_cheaper_than(partner.distance, gains)) {
         point = pair->second;
-        join(pair->first, points[point].data(), weights[point]);
+        join(pair->first, points[point].data(), weights[point], point);
         give(point, owners[point], owner);
     } else {
-        return join(partner.index, row, weight);
+        return join(partner.index, row, weight, capacity());
     }
     std::copy_n(row, points.width(), points[point].begin());
+    std::ranges::copy(own_gaps, gaps[point].begin());
     weights[point] = weight;
     merge_costs[point] = partner.distance;
     owners[point] = static_cast<std::uint16_t>(owner);
@@ -76,16 +86,27 @@ std::optional<batch::Pair> Sketch::pair_cheaper_than(float cost, std::span<const
     return found;
 }
 
-void Sketch::join(std::uint32_t point, const float* row, float weight) {
+const float* Sketch::known_part(std::uint32_t point, std::span<float> to) const {
+    for (std::size_t c = 0; c < to.size(); ++c) to[c] = lacks(point, c) ? std::nanf("") : points[point][c];
+    return to.data();
+}
+
+void Sketch::join(std::uint32_t point, const float* row, float weight, std::size_t gaps_row) {
     const double share = weight / (double{weights[point]} + weight);
     const double blur_per_square = share * weights[point];
     float* position = points[point].data();
     double* blur = blurs[owners[point]].data();
     for (std::size_t c = 0; c < points.width(); ++c) {
+        if (has_gaps() && lacks(point, c) != lacks(gaps_row, c)) {
+            // A real value replaces a stand-in.
+            position[c] = lacks(point, c) ? row[c] : position[c];
+            continue;
+        }
         const double step = double{row[c]} - position[c];
         blur[c] += blur_per_square * step * step;
         position[c] = static_cast<float>(position[c] + share * step);
     }
+    for (std::size_t i = 0; i < gaps.width(); ++i) gaps[point][i] &= gaps[gaps_row][i];
     weights[point] += weight;
 }
 
@@ -110,6 +131,7 @@ void Sketch::give(std::uint32_t point, Slot from, Slot to) {
 void Sketch::move_point(std::uint32_t from, std::uint32_t to) {
     if (from == to) return;
     std::ranges::copy(points[from], points[to].begin());
+    std::ranges::copy(gaps[from], gaps[to].begin());
     weights[to] = weights[from];
     merge_costs[to] = merge_costs[from];
     owners[to] = owners[from];
@@ -160,7 +182,8 @@ void Sketch::fade(double factor) {
 void Sketch::transfer(Archive& archive, const Ledger& ledger) {
     archive.bounded(size_, capacity());
     archive(points.first(size_), weights.first(size_), owners.first(size_), merge_costs.first(size_),
-            least_cost_, cost_gains);
+            least_cost_, cost_gains, has_gaps_);
+    if (has_gaps()) archive(gaps.first(size_));
     ledger.for_each_live([&](Slot slot) { archive(blurs[slot]); });
 }
 

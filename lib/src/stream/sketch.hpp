@@ -27,8 +27,16 @@ public:
     }
     double weight_of(Slot owner) const;
 
-    /// Takes a complete row, at the cost of a few searches for a partner.
-    void insert(Slot owner, const float* row, float weight, std::span<const float> gains);
+    /// Takes a complete row, at the cost of a few searches for a partner. If it was completed, `original` has
+    /// the NaNs.
+    void insert(Slot owner, const float* row, float weight, std::span<const float> gains,
+                const float* original = nullptr);
+    bool has_gaps() const { return has_gaps_ != 0; }
+    bool lacks(std::size_t point, std::size_t channel) const {
+        return (gaps[point][channel / 8] >> (channel % 8) & 1U) != 0;
+    }
+    /// A point in `to`, with NaN for its stand-ins.
+    const float* known_part(std::uint32_t point, std::span<float> to) const;
     /// Keeps the cached merge costs valid when the scales change.
     void follow(std::span<const float> gains);
     /// Scales the weights of a context's points to add up to `weight`, which corrects the chance in thinning.
@@ -58,7 +66,7 @@ private:
     kernels::Match partner_of(Slot owner, const float* row, float weight, std::uint32_t self,
                               std::span<const float> gains) const;
     std::optional<batch::Pair> pair_cheaper_than(float cost, std::span<const float> gains);
-    void join(std::uint32_t point, const float* row, float weight);
+    void join(std::uint32_t point, const float* row, float weight, std::size_t gaps_row);
     void give(std::uint32_t point, Slot from, Slot to);
     void move_point(std::uint32_t from, std::uint32_t to);
     void scale_costs(float factor);
@@ -66,6 +74,8 @@ private:
     std::uint32_t size_ = 0;
     /// No two points are cheaper to merge than this, so a newcomer that is joins at once.
     float least_cost_ = 0;
+    /// Until a row with gaps has come, none of the work for them is done.
+    std::uint8_t has_gaps_ = 0;
 };
 
 }  // namespace ambit::stream

@@ -62,7 +62,7 @@ void Engine::end_batch() {
     publish();
     if (steps_ >= warm_up_samples && !reorganiser_.is_searching() &&
         schedule_.is_due(codebook_, reorganiser_.bench().metric())) {
-        reorganiser_.start(false);
+        reorganiser_.start(false, clock_.now());
     }
 }
 
@@ -89,6 +89,7 @@ void Engine::derive() {
 }
 
 void Engine::publish() {
+    contexts_.borrow_missing_means(codebook_.gains());
     derive();
     contexts_.sketch.follow(codebook_.gains());
     double size = std::clamp(
@@ -134,7 +135,7 @@ void Engine::search(batch::Budget budget) {
 void Engine::settle() {
     if (codebook_.contexts().empty()) return;
     end_batch();
-    reorganiser_.start(true);
+    reorganiser_.start(true, clock_.now());
     search(std::numeric_limits<batch::Budget>::max());
 }
 

@@ -7,12 +7,12 @@ using Points = std::bitset<warm_up_samples>;
 
 /// A channel's range is taken without this many values at each end. A spike is `spike_ranges` of them outside
 /// it.
-constexpr std::size_t trimmed = 3;
+constexpr std::size_t trimmed = 7;
 constexpr double spike_ranges = 10;
 /// More than this are no accident, but how the channels behave.
-constexpr std::size_t most_spikes = 6;
+constexpr std::size_t most_spikes = 14;
 
-Points find_spikes(const Sketch& sketch, std::size_t count, double unit_weight) {
+Points find_spikes(const Sketch& sketch, std::size_t count, double unit_weight, bool in_constant_channels) {
     Points spikes;
     for (std::size_t c = 0; c < sketch.points.width(); ++c) {
         float values[warm_up_samples];
@@ -20,6 +20,7 @@ Points find_spikes(const Sketch& sketch, std::size_t count, double unit_weight) 
         std::sort(values, values + count);
         const double low = values[trimmed];
         const double high = values[count - 1 - trimmed];
+        if (low == high && !in_constant_channels) continue;
         const double margin = spike_ranges * (high - low);
         for (std::size_t point = 0; point < count; ++point) {
             const float value = sketch.points[point][c];
@@ -36,25 +37,22 @@ void unlearn_early_spikes(Contexts& contexts, Holding& holding) {
     Sketch& sketch = contexts.sketch;
     Ledger& ledger = contexts.ledger;
     if (sketch.size() <= 2 * most_spikes || sketch.size() > warm_up_samples) return;
-    const Points spikes = find_spikes(sketch, sketch.size(), ledger.unit_weight());
+    Points spikes = find_spikes(sketch, sketch.size(), ledger.unit_weight(), true);
+    // Flags that are seldom set look like many spikes in constant channels.
+    if (spikes.count() > trimmed) spikes = find_spikes(sketch, sketch.size(), ledger.unit_weight(), false);
     if (spikes.none() || spikes.count() > most_spikes) return;
 
     ledger.for_each_live([&](Slot slot) {
         const auto is_spike = [&](std::uint32_t point) { return spikes[point]; };
         if (std::ranges::none_of(sketch.members(slot), is_spike)) return;
-        // A channel that is missing throughout must stay so, though the points hold a stand-in for it.
-        const std::span<float> row = contexts.spare_row();
-        for (std::size_t c = 0; c < row.size(); ++c)
-            row[c] = ledger.coverages[slot][c] > 0 ? 0 : std::nanf("");
         ledger.empty(slot);
         for (const std::uint32_t point : sketch.members(slot)) {
-            for (std::size_t c = 0; c < row.size(); ++c)
-                row[c] = std::isnan(row[c]) ? row[c] : sketch.points[point][c];
+            const float* row = sketch.known_part(point, contexts.spare_row());
             const float weight = std::clamp(sketch.weights[point], least_weight, magnitude_limit);
             if (is_spike(point)) {
-                holding.hold(row.data(), weight, warm_up_samples);
+                holding.hold(row, weight, warm_up_samples);
             } else {
-                ledger.add_sample(slot, row.data(), weight);
+                ledger.add_sample(slot, row, weight);
             }
         }
     });

@@ -144,13 +144,16 @@ struct SketchMemory {
           by_owner(arena.take<std::uint32_t>(shape.points)),
           owner_starts(arena.take<std::uint32_t>(shape.contexts + 1)),
           owners(arena.take<std::uint16_t>(shape.points)),
-          labels(arena.take<std::uint16_t>(shape.points)) {}
+          labels(arena.take<std::uint16_t>(shape.points)),
+          gaps(arena, shape.points + 1, (shape.channels + 7) / 8) {}
 
     Grid<double> blurs;
     Grid<float> points;
     std::span<float> weights, merge_costs, cost_gains;
     std::span<std::uint32_t> by_owner, owner_starts;
     std::span<std::uint16_t> owners, labels;
+    /// A bit for each channel in which a point has only a stand-in; the last row is for a newcomer.
+    Grid<std::uint8_t> gaps;
 };
 
 struct Gate {
@@ -255,7 +258,7 @@ struct ModelMemory {
           strata(arena.take<Stratum>(shape.contexts)),
           gates(arena.take<Gate>(shape.contexts)),
           given_scales(arena.take<float>(shape.channels)),
-          spare_row(arena.take<float>(shape.channels)),
+          spare_rows(arena, 2, shape.channels),
           engine(arena.take<std::byte>(engine_bytes, alignof(double))) {}
 
     CodebookMemory codebook;
@@ -267,7 +270,8 @@ struct ModelMemory {
     SketchMemory sketch;
     std::span<Stratum> strata;
     std::span<Gate> gates;
-    std::span<float> given_scales, spare_row;
+    std::span<float> given_scales;
+    Grid<float> spare_rows;
     std::span<std::byte> engine;
 };
 
