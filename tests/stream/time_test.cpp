@@ -77,19 +77,26 @@ TEST_CASE("one wild time stamp, or two clocks that disagree, take no time") {
     CHECK(weight_with([](std::size_t i) { return i % 2 == 0 ? 5.0 : 0.0; }) == expected);
 }
 
-TEST_CASE(
-    "under a half-life, idle regimes keep their ids and the busy one stays whole, even beside pure noise") {
-    const float other_channel = GENERATE(1.0F, 0.0F);
-    const std::vector<Point> centres{{0, 0}, {10, 10 * other_channel}, {20, 20 * other_channel}};
-    const Config config{.channels = 2, .algorithm = EACH_ALGORITHM, .half_life = 500};
-    Model model = learned(config, Stream(2).mixed(centres, 1000));
+TEST_CASE("under a half-life, idle regimes keep their ids and the busy one stays whole") {
+    const std::vector<Point> centres{{0, 0}, {10, 10}, {20, 20}};
+    Model model = learned({.channels = 2, .algorithm = EACH_ALGORITHM, .half_life = 500},
+                          Stream(2).mixed(centres, 1000));
     const Stream probes = Stream(2).regimes(centres, 1, 0);
     const std::vector<ContextId> before = ids_of(model, probes);
     learn(model, Stream(2, 2).at(centres[0], 60000));
     model.settle();
-    CAPTURE(other_channel);
     CHECK(ids_of(model, probes) == before);
     CHECK_THAT(first_channels(model), near({0, 10, 20}, 0.05));
+}
+
+TEST_CASE("an idle regime that differs in one channel is kept, although the other is pure noise") {
+    const Config config{.channels = 2, .contexts = 2, .algorithm = EACH_ALGORITHM, .half_life = 200};
+    Model model = learned(config, Stream(2).mixed({{0, 0}, {10, 0}}, 10000));
+    const ContextId idle = id_at(model, {10, 0});
+    learn(model, Stream(2, 2).at({0, 0}, 20000));
+    model.settle();
+    CHECK(id_at(model, {10, 0}) == idle);
+    CHECK(context_at(model, {10, 0}).centroid[0] == Approx(10).margin(0.1));
 }
 
 TEST_CASE("with a half-life the centroids follow a drift and keep their ids") {

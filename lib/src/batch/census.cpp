@@ -1,7 +1,5 @@
 #include "batch/census.hpp"
 
-#include "kernels/ward.hpp"
-
 namespace ambit::batch {
 namespace {
 
@@ -13,7 +11,7 @@ constexpr std::uint32_t most_exact_groups = 8;
 /// Separated groups are the answer if they leave this share of the error, or if finer clusters lower its
 /// logarithm by at most `most_structure` more than they would in Gaussians.
 constexpr double negligible_error = 0.1;
-constexpr double most_structure = 0.5;
+constexpr double most_structure = 0.15;
 
 /// A level's score is a logarithm of errors, less this times its squared count.
 constexpr double price_per_square = 0.0005;
@@ -110,8 +108,11 @@ double deviation_towards(const Workbench& bench, const PointSet& points, std::ui
     return weight > 0 ? std::sqrt(error / weight) : 0;
 }
 
-bool are_separated(const Workbench& bench, const PointSet& points, std::uint32_t index, std::uint32_t other) {
+/// Many exact values side by side are the steps of a coarse sensor, not as many regimes. On meeting such a
+/// pair this sets `step`, and from then on no two clusters count as narrower than that.
+bool is_separated(const Workbench& bench, const PointSet& points, std::uint32_t index, double& step) {
     const Partition& partition = bench.trial;
+    const std::uint32_t other = nearest_other(bench, index);
     if (std::max(partition[index].support, partition[other].support) >= sheltered_support) return true;
     const double squared =
         squared_distance(partition.centres[index], partition.centres[other], bench.metric());
@@ -126,31 +127,8 @@ bool are_separated(const Workbench& bench, const PointSet& points, std::uint32_t
     const double distance = std::sqrt(squared);
     const double deviations = deviation_towards(bench, points, index, other, distance) +
                               deviation_towards(bench, points, other, index, distance);
-    // Many exact values side by side are the steps of a coarse sensor, not as many regimes.
-    if (partition.count() > most_exact_groups && deviations < 1e-3 * distance) return false;
-    return squared > chance && std::sqrt(squared - chance) > separation * deviations;
-}
-
-/// Beside a channel of pure noise, the cheapest merge can join two groups while each is still in pieces. Then
-/// this gives the cheapest of their merges that does not.
-Pair within_a_group(const Workbench& bench, const PointSet& points, const Pair& cheapest) {
-    if (!are_separated(bench, points, cheapest.first, cheapest.second)) return cheapest;
-    const Partition& partition = bench.trial;
-    Pair found{cheapest.first, cheapest.second, kernels::infinity};
-    for (const std::uint32_t index : {cheapest.first, cheapest.second}) {
-        for (std::uint32_t other = 0; other < partition.count(); ++other) {
-            const double distance =
-                squared_distance(partition.centres[index], partition.centres[other], bench.metric());
-            const float cost = kernels::saturated(
-                kernels::ward_cost(partition[index].weight, partition[other].weight, distance));
-            if (other == index || !(cost < found.cost) ||
-                partition[other].support * established_samples < least_samples ||
-                are_separated(bench, points, index, other))
-                continue;
-            found = {std::min(index, other), std::max(index, other), cost};
-        }
-    }
-    return found.cost != kernels::infinity ? found : cheapest;
+    if (step == 0 && partition.count() > most_exact_groups && deviations < 1e-3 * distance) step = distance;
+    return squared > chance && std::sqrt(squared - chance) > separation * std::max(deviations, step);
 }
 
 void merge_with_labels(Partition& partition, const PointSet& points, const Pair& pair) {
@@ -179,27 +157,26 @@ void Census::start(Workbench& bench, std::uint32_t present, double samples) {
 
 bool Census::advance(Workbench& bench, const PointSet& points, Budget& budget) {
     const std::uint32_t count = bench.trial.count();
+
     if (count > 1 && separated_ < count) {
         budget -= static_cast<Budget>(points.rows.count / 4);
-        if (are_separated(bench, points, separated_, nearest_other(bench, separated_))) {
+        if (is_separated(bench, points, separated_, step_)) {
             ++separated_;
             return true;
         }
     } else if (count > 1 && groups_explain_all(bench, points)) {
-        has_found_groups_ = 1;
         return false;
     }
     score_level(bench);
     separated_ = 0;
     auto pair = bench.cheapest_pair(budget);
     // The steps of a coarse sensor all seem to stand apart, which must not hide the groups that they form.
-    const bool is_coarse = finest_count_ > most_exact_groups && finest_error_ < 1e-6 * total_error_;
-    if (!pair && is_coarse) {
+    if (!pair && step_ > 0) {
         pair = bench.cheapest_pair_now(kernels::infinity);
         bench.order_ranking(separation);
     }
     if (pair) {
-        merge_with_labels(bench.trial, points, within_a_group(bench, points, *pair));
+        merge_with_labels(bench.trial, points, *pair);
     } else {
         bench.trial.copy_from(bench.best);
     }
@@ -233,8 +210,7 @@ bool Census::groups_explain_all(const Workbench& bench, const PointSet& points) 
 }
 
 void Census::transfer(Archive& archive) {
-    archive(present_, finest_count_, separated_, has_found_groups_, samples_, finest_error_, total_error_,
-            best_score_);
+    archive(present_, finest_count_, separated_, samples_, finest_error_, total_error_, best_score_, step_);
 }
 
 }  // namespace ambit::batch

@@ -17,9 +17,6 @@ public:
     /// Call it whenever the bench is idle. Returns false when it is done, with the result in the trial.
     bool advance(Workbench& bench, const PointSet& points, Budget& budget);
 
-    /// Whether the result is separated groups. Swaps would trade them for a lower error, so it is final.
-    bool has_found_groups() const { return has_found_groups_ != 0; }
-
     void transfer(Archive& archive);
 
 private:
@@ -30,11 +27,13 @@ private:
     std::uint32_t finest_count_ = 0;
     /// How many clusters of this level are known to be separated from their nearest.
     std::uint32_t separated_ = 0;
-    std::uint32_t has_found_groups_ = 0;
+
     double samples_ = 0;
     double finest_error_ = 0;
     double total_error_ = 0;
     double best_score_ = 0;
+    /// The resolution of a coarse sensor, or 0.
+    double step_ = 0;
 };
 
 }  // namespace ambit::batch

@@ -33,7 +33,8 @@ std::uint32_t Workbench::split(const PointSet& points, std::uint32_t wanted) {
     const std::span<Cluster> parents = trial.all();
     // Until the next ranking, a cluster's merge cost is its ticket in this draw.
     for (Cluster& cluster : parents) {
-        const bool can_split = cluster.witness_score > 0 && cluster.witness < points.rows.count;
+        const bool can_split = cluster.witness_score > 0 && cluster.witness < points.rows.count &&
+                               cluster.support < sheltered_support;
         cluster.merge_cost = can_split ? kernels::saturated(cluster.error * (0.25 + random_.uniform())) : 0;
     }
     lay_out(trial);

@@ -41,7 +41,7 @@ void Reorganiser::start(bool is_thorough, double now) {
                          kernels::saturated(std::min(blur / weight, ledger.spread(slot, codebook_.gains())))};
     });
     std::ranges::fill(contexts_.sketch.labels, batch::no_label);
-    census_ = {};
+
     bench_.begin(codebook_.gains());
     load_live(bench_.trial);
 
@@ -101,20 +101,13 @@ Reorganiser::Outcome Reorganiser::advance(batch::Budget& budget) {
 
 void Reorganiser::start_swaps_after_census(std::uint32_t present) {
     const std::uint32_t count = bench_.trial.count();
-    batch::Effort next = effort();
-    if (census_.has_found_groups()) {
-        next.patience = 0;
-    } else if (count == present || (count > present && !is_thorough_)) {
-        // Going on from the live contexts keeps more of their ids.
-        load_live(bench_.trial);
-    }
-    swaps_.start(bench_, count, next);
+    // Going on from the live contexts keeps more of their ids.
+    if (count == present || (count > present && !is_thorough_)) load_live(bench_.trial);
+    swaps_.start(bench_, count, effort());
 }
 
 Reorganiser::Outcome Reorganiser::verdict() {
-    const bool is_better = bench_.trial.count() != bench_.best.count() ||
-                           bench_.gain() > least_adopted_gain ||
-                           (census_.has_found_groups() && bench_.gain() < -least_adopted_gain);
+    const bool is_better = bench_.trial.count() != bench_.best.count() || bench_.gain() > least_adopted_gain;
     if (!is_better || bench_.trial.count() > contexts_.ledger.capacity()) return Outcome::keep;
     bench_.label_newcomers(points());
     return Outcome::adopt;
@@ -157,7 +150,7 @@ void Reorganiser::transfer(Archive& archive) {
     bench_.transfer_setup(archive);
     if (!is_searching()) return;
     swaps_.transfer(archive);
-    census_.transfer(archive);
+    if (phase_ == Phase::counting) census_.transfer(archive);
     bench_.transfer_progress(archive);
     archive(points().labels);
     contexts_.ledger.for_each_live([&](Slot slot) { archive(strata_[slot].support, strata_[slot].blur); });
