@@ -38,7 +38,7 @@ ambit_test(model_tests batch/search_test.cpp snapshot/snapshot_test.cpp stream/i
 
 ambit_test(property_tests stream/property_test.cpp)
 target_link_libraries(property_tests PRIVATE rapidcheck)
-set_tests_properties(property_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=150")
+set_tests_properties(property_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
     # It replaces malloc, as the sanitizers do.

@@ -197,7 +197,7 @@ void Census::score_level(Workbench& bench) {
 
 bool Census::groups_explain_all(const Workbench& bench, const PointSet& points) const {
     const double error = bench.trial.error();
-    const double leniency = bench.trial.count() == present_ ? 1.5 : 1;
+    const double leniency = bench.trial.count() == present_ ? 2 : 1;
     // The finer clusters lie in the groups that have the error.
     double squares = 0;
     for (const Cluster& group : bench.trial.all()) squares += group.error * group.error;

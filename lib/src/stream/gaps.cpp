@@ -62,7 +62,8 @@ void Contexts::discount_stand_ins(Slot slot) {
         }
         if (weight == total) continue;
         ledger.coverages[slot][c] = static_cast<float>(std::min(1.0, weight / total));
-        ledger.variances[slot][c] = weight > 0 ? (scatter + sketch.blurs[slot][c]) / weight : 0;
+        ledger.variances[slot][c] =
+            weight > 0 ? std::min(scatter / weight + sketch.blurs[slot][c] / total, greatest_variance) : 0;
         if (weight > 0) ledger.means[slot][c] = ledger.centroid(slot)[c] = mean;
     }
 }

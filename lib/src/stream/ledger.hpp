@@ -16,6 +16,9 @@ using detail::Grid;
 /// Fading stops here, so that an idle context keeps its place. Lighter samples count as weightless.
 inline constexpr float least_weight = 1e-18F;
 
+/// No values within the limit have more. Estimates from weights that rounding has worn down are cut off here.
+inline constexpr double greatest_variance = 4e30;
+
 /// Some values of one channel.
 struct Moments {
     double weight;

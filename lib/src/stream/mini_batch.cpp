@@ -50,8 +50,8 @@ void MiniBatch::pour(Slot from, Ledger& ledger, Slot into) const {
     ledger.absorb(into, weight, weight, [&](std::size_t c) {
         const double present = weight - absences[from][c];
         const double shift = sums[from][c] / present;
-        return Moments{present, centroid[c] + shift,
-                       std::max(0.0, squares[from][c] / present - shift * shift)};
+        return Moments{present, std::clamp<double>(centroid[c] + shift, -magnitude_limit, magnitude_limit),
+                       std::clamp(squares[from][c] / present - shift * shift, 0.0, greatest_variance)};
     });
     const bool follows_pull = matcher_.is_fuzzy() && pulls_.is_own(from, weight);
     ledger.attract(into, follows_pull ? pulls_.mass(from) : weight, [&](std::size_t c) {

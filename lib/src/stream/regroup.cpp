@@ -161,7 +161,7 @@ private:
                 blurs_[index][c] / heir.weight;
             ledger_.means[heir.slot][c] = centre[c] + shift;
 
-            ledger_.variances[heir.slot][c] = variance;
+            ledger_.variances[heir.slot][c] = std::min(variance, greatest_variance);
             ledger_.coverages[heir.slot][c] = static_cast<float>(std::max(coverage, 1e-6));
             sketch_.blurs[heir.slot][c] = blurs_[index][c];
         }
