@@ -122,6 +122,20 @@ TEST_CASE("a machine that starts to shake around the same mean is learned, not f
     CHECK(model.learn(Stream(3, 2).at({0, 0, 0}, 1000, 5).samples())->outliers < 10);
 }
 
+TEST_CASE("a rare regime keeps its context beside one that is wide in other channels") {
+    Stream common = Stream(3).at({0, 0, 0}, 49000, 1).at({40, 0, 0}, 1000, 1);
+    const Stream widths = Stream(1, 2).at({0}, 1000, 8);
+    for (std::size_t i = 0; i < 1000; ++i) common.values[3 * (49000 + i) + 1] = widths.values[i];
+    Model model = make({.channels = 3, .contexts = 3, .scaling = Scaling::none});
+    for (int i = 0; i < 60; ++i) learn(model, common);
+    Stream rare = Stream(3).at({40, 0, 26}, 200, 1);
+    for (std::size_t i = 0; i < 200; ++i) rare.values[3 * i + 1] = widths.values[i];
+    learn(model, rare);
+    learn(model, common);
+    model.settle();
+    CHECK(finds_all(model, {{40, 0, 26}}, 2));
+}
+
 TEST_CASE("a rare regime keeps its context, although dropping it would lower the error") {
     Model model = make({.channels = 4, .contexts = 8, .algorithm = EACH_ALGORITHM, .scaling = Scaling::none});
     const Stream common = Stream(4).at({0, 0, 0, 0}, 50000, 1);

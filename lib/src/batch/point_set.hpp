@@ -14,8 +14,8 @@ using detail::Stratum;
 inline constexpr std::uint16_t no_label = 0xFFFF;
 /// The unit of support: this many samples are more than a glitch.
 inline constexpr double established_samples = 32;
-/// A cluster with this much support is known to be a regime of its own, whatever its shape. It is neither
-/// split nor merged.
+/// A cluster with this much support is known to be a regime of its own, whatever its shape. It is not split,
+/// merged or moved.
 inline constexpr double sheltered_support = 1e18;
 
 /// What solvers work on. It may change between two steps of a solver, as a stream's sketch does; a point that

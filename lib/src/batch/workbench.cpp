@@ -126,7 +126,7 @@ void Workbench::finish_pass() {
 void Workbench::move_centres() {
     for (std::uint32_t index = 0; index < trial.count(); ++index) {
         Cluster& cluster = trial[index];
-        if (cluster.weight <= 0) continue;
+        if (cluster.weight <= 0 || cluster.support >= sheltered_support) continue;
         const bool follows_pull = job_ == Job::fuzzy && pulls_.is_own(index, cluster.weight);
         const std::span<float> centre = trial.centres[index];
         const double per_weight = 1 / cluster.weight;

@@ -4,6 +4,7 @@ namespace ambit::stream {
 namespace {
 
 constexpr std::uint64_t newborn_samples = 1024;
+constexpr double rare_share = 1e-4;
 
 /// Along the line between them, which a channel of pure noise does not blur as it does their radii. The
 /// margin is wide because the variances know nothing of correlation.
@@ -77,14 +78,22 @@ const float* Contexts::completed(const float* row, Slot slot) const {
 
 bool Contexts::is_sheltered(Slot slot, double idle_since, std::span<const float> gains) const {
     const ContextRecord& record = ledger.records[slot];
-    bool sheltered = record.last_active < idle_since && standing(slot) >= 1;
+    const bool is_rare = record.support < rare_share * ledger.total(&ContextRecord::support);
+    if (!(is_rare || record.last_active < idle_since) || standing(slot) < 1) return false;
+
+    // Of several such contexts in one regime, the best known stands for the others.
+    Slot nearest = no_slot;
+    double least = std::numeric_limits<double>::infinity();
     ledger.for_each_live([&](Slot other) {
         const ContextRecord& rival = ledger.records[other];
-        const bool outranks = rival.last_active >= idle_since ||
-                              std::pair(rival.support, other) > std::pair(record.support, slot);
-        sheltered = sheltered && (!outranks || are_separated(ledger, slot, other, gains));
+        const bool is_better_known = std::pair(rival.support, other) > std::pair(record.support, slot);
+        if (!is_better_known && (record.last_active >= idle_since || rival.last_active < idle_since)) return;
+        const double distance = ledger.squared_distance(slot, other, gains);
+        if (distance >= least) return;
+        least = distance;
+        nearest = other;
     });
-    return sheltered;
+    return nearest != no_slot && are_separated(ledger, slot, nearest, gains);
 }
 
 double Contexts::standing(Slot slot) const {

@@ -45,8 +45,8 @@ public:
     /// A context's support, where 1 is enough to be kept for standing apart. A newborn has the benefit of the
     /// doubt.
     double standing(Slot slot) const;
-    /// Whether it has been idle since this time, and is the last witness of a regime that no active context
-    /// covers.
+    /// Whether it is too light for the error to defend, being very rare or idle since this time, and is the
+    /// last witness of a regime that a clear gap parts from the others.
     bool is_sheltered(Slot slot, double idle_since, std::span<const float> gains) const;
 
     void announce(Event::Kind kind, Slot slot, ContextId other = no_context) const {

@@ -4,19 +4,6 @@
 #include "stream/contexts.hpp"
 
 namespace ambit::stream {
-namespace {
-
-/// By the channels that both have had.
-double squared_distance(const Ledger& ledger, Slot a, Slot b, std::span<const float> gains) {
-    double sum = 0;
-    for (std::size_t c = 0; c < gains.size(); ++c) {
-        const double step = (ledger.means[a][c] - ledger.means[b][c]) * gains[c];
-        if (ledger.coverages[a][c] > 0 && ledger.coverages[b][c] > 0) sum += step * step;
-    }
-    return sum;
-}
-
-}  // namespace
 
 void Contexts::borrow_missing_means(std::span<const float> gains) {
     if (!sketch.has_gaps()) return;
@@ -25,7 +12,7 @@ void Contexts::borrow_missing_means(std::span<const float> gains) {
         if (std::ranges::min(ledger.coverages[slot]) > 0) return;
         std::ranges::fill(least_distances, kernels::infinity);
         ledger.for_each_live([&](Slot other) {
-            const float distance = kernels::saturated(squared_distance(ledger, slot, other, gains));
+            const float distance = kernels::saturated(ledger.squared_distance(slot, other, gains));
             for (std::size_t c = 0; c < gains.size(); ++c) {
                 if (ledger.coverages[slot][c] > 0 || ledger.coverages[other][c] == 0 ||
                     distance >= least_distances[c])

@@ -28,6 +28,15 @@ double Ledger::spread(Slot slot, std::span<const float> gains) const {
     return sum;
 }
 
+double Ledger::squared_distance(Slot a, Slot b, std::span<const float> gains) const {
+    double sum = 0;
+    for (std::size_t c = 0; c < channels(); ++c) {
+        const double step = (means[a][c] - means[b][c]) * gains[c];
+        if (coverages[a][c] > 0 && coverages[b][c] > 0) sum += step * step;
+    }
+    return sum;
+}
+
 double Ledger::observed(std::size_t channel) const {
     double sum = 0;
     for_each_live([&](Slot slot) { sum += records[slot].support * coverages[slot][channel]; });

@@ -53,6 +53,8 @@ public:
     }
     /// The mean squared distance of a context's samples from their mean.
     double spread(Slot slot, std::span<const float> gains) const;
+    /// Between the means of two contexts, by the channels that both have had.
+    double squared_distance(Slot a, Slot b, std::span<const float> gains) const;
     /// The unfaded weight of the samples in which a channel was present.
     double observed(std::size_t channel) const;
 

@@ -24,6 +24,7 @@ void Reorganiser::start(bool is_thorough, double now) {
     is_thorough_ = is_thorough;
     contexts_.renew_stand_ins();
     const double half_life = codebook_.config().half_life;
+    const double idle_since = half_life != 0 ? now - half_life : 0;
     const Ledger& ledger = contexts_.ledger;
     ledger.for_each_live([&](Slot slot) {
         const double weight = ledger.records[slot].weight;
@@ -32,9 +33,8 @@ void Reorganiser::start(bool is_thorough, double now) {
         for (std::size_t c = 0; c < ledger.channels(); ++c) {
             blur += contexts_.sketch.blurs[slot][c] * codebook_.gains()[c] * codebook_.gains()[c];
         }
-        // Fading makes an idle context free to merge, and nothing else would speak for it.
-        const bool is_sheltered =
-            half_life != 0 && contexts_.is_sheltered(slot, now - half_life, codebook_.gains());
+
+        const bool is_sheltered = contexts_.is_sheltered(slot, idle_since, codebook_.gains());
         const double standing =
             is_sheltered ? 2 * batch::sheltered_support : std::min(contexts_.standing(slot), 1e12);
         strata_[slot] = {kernels::saturated(standing / weight),
