@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "support/testing.hpp"
+
 namespace {
 
 bool is_counting = false;
@@ -37,8 +39,6 @@ int posix_memalign(void** to, std::size_t alignment, std::size_t size) noexcept 
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
-#include "support/testing.hpp"
 
 namespace ambit::test {
 namespace {
