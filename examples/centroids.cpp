@@ -13,7 +13,6 @@ static void print(const ambit::v1::Codebook& codebook) {
 
 int main(int argc, char** argv) {
     using ambit::client::Endpoints;
-    ambit::client::Subscriber subscriber(argc > 1 ? Endpoints::in(argv[1]) : Endpoints::in(),
-                                         {.on_codebook = print});
+    ambit::client::Subscriber subscriber(argc > 1 ? Endpoints::in(argv[1]) : Endpoints::in(), {.on_codebook = print});
     for (;;) subscriber.poll(std::chrono::seconds(1));
 }

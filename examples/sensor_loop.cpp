@@ -1,5 +1,4 @@
-// Links the library into a sensor loop. The model is a static object, and finds the number of contexts
-// itself.
+// Links the library into a sensor loop. The model is a static object, and finds the number of contexts itself.
 
 #include <ambit/ambit.hpp>
 #include <cstdio>
@@ -17,8 +16,7 @@ int main() {
     Pump pump;
     for (int i = 0; i < 20000; ++i) {
         const auto result = model->learn(pump.read());
-        if (result && result->outlier)
-            std::printf("sample %d is %.0f radii from any context\n", i, result->novelty);
+        if (result && result->outlier) std::printf("sample %d is %.0f radii from any context\n", i, result->novelty);
     }
 
     std::set<ambit::ContextId> ids;

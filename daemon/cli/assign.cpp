@@ -11,8 +11,7 @@ class ResultRows {
 public:
     ResultRows(const Codebook& codebook, bool wants_memberships)
         : codebook_(codebook),
-          membership_columns_(codebook.contexts().first(wants_memberships ? codebook.contexts().size() : 0)) {
-    }
+          membership_columns_(codebook.contexts().first(wants_memberships ? codebook.contexts().size() : 0)) {}
 
     void print_header() const {
         fmt::print("context,distance,novelty,outlier");
@@ -27,8 +26,7 @@ public:
         novelties_.resize(samples.count);
         outliers_.resize(samples.count);
         memberships_.resize(membership_columns_.empty() ? 0 : samples.count * codebook_.capacity());
-        const Tally tally =
-            *codebook_.assign(samples, {ids_, {}, distances_, novelties_, outliers_, memberships_});
+        const Tally tally = *codebook_.assign(samples, {ids_, {}, distances_, novelties_, outliers_, memberships_});
         text_.clear();
         for (std::size_t i = 0; i < samples.count; ++i) write_row(i);
         fmt::print("{}", fmt::string_view(text_.data(), text_.size()));

@@ -29,8 +29,7 @@ bool CsvFile::read(Handler& handler) {
     std::string_view chunk = file_.read();
     is_at_end_ = chunk.empty();
     if (std::exchange(is_at_start_, false)) {
-        if (chunk.find('\0') != std::string_view::npos)
-            fail("{} is not UTF-8 text; save it as CSV in UTF-8", name());
+        if (chunk.find('\0') != std::string_view::npos) fail("{} is not UTF-8 text; save it as CSV in UTF-8", name());
         if (chunk.starts_with(byte_order_mark)) chunk.remove_prefix(byte_order_mark.size());
     }
 
@@ -38,8 +37,7 @@ bool CsvFile::read(Handler& handler) {
         is_at_end_ ? csv_fini(&parser_, end_cell, end_row, this) == 0
                    : csv_parse(&parser_, chunk.data(), chunk.size(), end_cell, end_row, this) == chunk.size();
     if (failure_) std::rethrow_exception(failure_);
-    if (!is_well_formed)
-        fail("{}: a quote is misplaced or not closed, or the separator is not a comma", place());
+    if (!is_well_formed) fail("{}: a quote is misplaced or not closed, or the separator is not a comma", place());
     if (csv_get_buffer_size(&parser_) > cell_byte_limit) fail("{}: a cell is longer than 1 MiB", place());
     return true;
 }

@@ -37,13 +37,12 @@ void Feed::run() const {
             publisher.send(samples->slice(first, count));
             sent += count;
         }
-        // A pipe may now stay silent for long, and what was dropped on the way is sent again only while the
-        // publisher waits.
+        // A pipe may now stay silent for long, and what was dropped on the way is sent again only while the publisher
+        // waits.
         if (table.path == "-") publisher.flush();
     }
     const client::Publisher::Receipt receipt = publisher.flush();
-    if (receipt.lost != 0)
-        fail("the daemon crashed meanwhile, and lost {} of the {} samples", receipt.lost, sent);
+    if (receipt.lost != 0) fail("the daemon crashed meanwhile, and lost {} of the {} samples", receipt.lost, sent);
     report_rejected(reader.name(), receipt.rejected, sent);
     fmt::print(stderr, "ambit: the daemon has all {} samples\n", sent);
 }

@@ -10,8 +10,8 @@
 
 namespace ambit::cli {
 
-/// The bytes of a file, plain or gzipped, as soon as they come. zlib's own `gzread` waits for a full buffer,
-/// which on a pipe from a slow sensor takes an hour.
+/// The bytes of a file, plain or gzipped, as soon as they come. zlib's own `gzread` waits for a full buffer, which on a
+/// pipe from a slow sensor takes an hour.
 class InputFile {
 public:
     /// "-" is standard input.

@@ -11,9 +11,8 @@ void Learn::run() const {
     std::optional<NamedModel> resumed;
     if (!model.resume.empty()) resumed = model.read_agreeing(model.resume);
     TableReader reader(table, resumed ? &*resumed : nullptr);
-    NamedModel named = resumed
-                           ? NamedModel{std::move(resumed->model), resumed->channels}
-                           : NamedModel{model.create_model(reader.channel_count()), reader.channel_names()};
+    NamedModel named = resumed ? NamedModel{std::move(resumed->model), resumed->channels}
+                               : NamedModel{model.create_model(reader.channel_count()), reader.channel_names()};
 
     std::uint64_t rows = 0;
     std::uint64_t rejected = 0;

@@ -14,8 +14,7 @@ struct Declared {
 template <class Command>
 Declared<Command> add(CLI::App& program, const char* name, const char* summary, const char* more) {
     const auto command = std::make_shared<Command>();
-    return {*program.add_subcommand(name, summary)->footer(more)->callback([command] { command->run(); }),
-            *command};
+    return {*program.add_subcommand(name, summary)->footer(more)->callback([command] { command->run(); }), *command};
 }
 
 void add_table_options(CLI::App& flags, TableOptions& table) {
@@ -57,23 +56,23 @@ void add_peer_options(CLI::App& flags, Peer& daemon) {
 }
 
 void add_file_commands(CLI::App& program) {
-    const auto learn = add<Learn>(
-        program, "learn", "Learn the contexts of a table, in one pass and fixed memory",
-        "Rows are learned in order, just as ambitd would; a thorough search then settles the contexts.\n"
-        "Channels may be in any units. An empty cell, NA or NaN is a missing value.\n\n"
-        "Examples:\n"
-        "  ambit learn log.csv --ignore time -o pump.ambit\n"
-        "  ambit learn tomorrow.csv --resume pump.ambit -o pump.ambit");
+    const auto learn =
+        add<Learn>(program, "learn", "Learn the contexts of a table, in one pass and fixed memory",
+                   "Rows are learned in order, just as ambitd would; a thorough search then settles the contexts.\n"
+                   "Channels may be in any units. An empty cell, NA or NaN is a missing value.\n\n"
+                   "Examples:\n"
+                   "  ambit learn log.csv --ignore time -o pump.ambit\n"
+                   "  ambit learn tomorrow.csv --resume pump.ambit -o pump.ambit");
     add_table_options(learn.flags, learn.command.table);
     add_model_options(learn.flags, learn.command.model);
     add_output_options(learn.flags, learn.command.output);
 
-    const auto assign = add<Assign>(
-        program, "assign", "Tell the context of each row of a table",
-        "Prints CSV with a row per sample: the context's id, the distance to its centroid, the novelty\n"
-        "(about 1 for an ordinary sample) and whether it is an outlier. The model does not change.\n"
-        "Columns are matched to its channels by name.\n\n"
-        "Example:\n  ambit assign pump.ambit today.csv > contexts.csv");
+    const auto assign =
+        add<Assign>(program, "assign", "Tell the context of each row of a table",
+                    "Prints CSV with a row per sample: the context's id, the distance to its centroid, the novelty\n"
+                    "(about 1 for an ordinary sample) and whether it is an outlier. The model does not change.\n"
+                    "Columns are matched to its channels by name.\n\n"
+                    "Example:\n  ambit assign pump.ambit today.csv > contexts.csv");
     assign.flags.add_option("MODEL", assign.command.model, "A saved model")->required()->type_name("");
     add_table_options(assign.flags, assign.command.table);
     assign.flags.add_flag("--memberships", assign.command.wants_memberships,
@@ -85,11 +84,11 @@ void add_file_commands(CLI::App& program) {
     show.flags.add_option("MODEL", show.command.model, "A saved model")->required()->type_name("");
     add_json_flag(show.flags, show.command.wants_json);
 
-    const auto merge = add<Merge>(
-        program, "merge", "Combine models of different devices or shards",
-        "The result has the settings of the first model, and keeps its ids where contexts keep their\n"
-        "place. It is printed with the new id of every old context.\n\n"
-        "Example:\n  ambit merge pump1.ambit pump2.ambit pump3.ambit -o fleet.ambit");
+    const auto merge =
+        add<Merge>(program, "merge", "Combine models of different devices or shards",
+                   "The result has the settings of the first model, and keeps its ids where contexts keep their\n"
+                   "place. It is printed with the new id of every old context.\n\n"
+                   "Example:\n  ambit merge pump1.ambit pump2.ambit pump3.ambit -o fleet.ambit");
     merge.flags.add_option("MODEL", merge.command.models, "Saved models with the same channels")
         ->required()
         ->type_name("");
@@ -97,49 +96,45 @@ void add_file_commands(CLI::App& program) {
 }
 
 void add_daemon_commands(CLI::App& program) {
-    const auto feed = add<Feed>(
-        program, "feed", "Send a table to the daemon",
-        "It loses nothing: it waits for a daemon that is starting or busy, and returns when the daemon\n"
-        "has every row.\n\n"
-        "Example:\n  ambit feed log.csv --ignore time --rate 1000");
+    const auto feed =
+        add<Feed>(program, "feed", "Send a table to the daemon",
+                  "It loses nothing: it waits for a daemon that is starting or busy, and returns when the daemon\n"
+                  "has every row.\n\n"
+                  "Example:\n  ambit feed log.csv --ignore time --rate 1000");
     feed.command.source = "feed";
     add_table_options(feed.flags, feed.command.table);
     feed.flags
-        .add_option("--source", feed.command.source,
-                    "The name under which the daemon counts these samples [feed]")
+        .add_option("--source", feed.command.source, "The name under which the daemon counts these samples [feed]")
         ->type_name("NAME");
     feed.flags
-        .add_option("--rate", feed.command.samples_per_second,
-                    "Send this many samples a second [as fast as possible]")
+        .add_option("--rate", feed.command.samples_per_second, "Send this many samples a second [as fast as possible]")
         ->type_name("N")
         ->check(CLI::Range(1e-3, 1e9).description(""));
     add_peer_options(feed.flags, feed.command.daemon);
 
-    const auto watch = add<Watch>(
-        program, "watch", "Follow the daemon's centroids and events, until interrupted",
-        "On a terminal it shows a live table. In a pipe it prints a line of JSON for each codebook,\n"
-        "like 'ambit show --json', and for each event.\n\n"
-        "Example:\n  ambit watch | jq -c 'select(.event)'");
+    const auto watch =
+        add<Watch>(program, "watch", "Follow the daemon's centroids and events, until interrupted",
+                   "On a terminal it shows a live table. In a pipe it prints a line of JSON for each codebook,\n"
+                   "like 'ambit show --json', and for each event.\n\n"
+                   "Example:\n  ambit watch | jq -c 'select(.event)'");
     CLI::Option* json =
         watch.flags.add_flag("--json", watch.command.wants_json, "Print JSON lines, even on a terminal");
-    watch.flags
-        .add_flag("--text", watch.command.wants_text, "Print the events and, once a second, the table")
+    watch.flags.add_flag("--text", watch.command.wants_text, "Print the events and, once a second, the table")
         ->excludes(json);
     add_address_options(watch.flags, watch.command.address);
 
-    const auto status =
-        add<Ctl>(program, "status", "Print the daemon's counts and model, as JSON",
-                 "Received, learned, rejected and lost count samples; malformed counts messages.\n\n"
-                 "Example:\n  ambit status | jq .lost");
+    const auto status = add<Ctl>(program, "status", "Print the daemon's counts and model, as JSON",
+                                 "Received, learned, rejected and lost count samples; malformed counts messages.\n\n"
+                                 "Example:\n  ambit status | jq .lost");
     status.command.daemon.timeout_seconds = 3;
     status.flags.add_flag("--json", status.command.wants_json, "Changes nothing: the output is JSON anyway");
     add_peer_options(status.flags, status.command.daemon);
 
-    const auto ctl = add<Ctl>(
-        program, "ctl", "Give the daemon a command",
-        "settle      search thoroughly for better contexts, as at the end of a file, and print them\n"
-        "checkpoint  save the state now\n\n"
-        "Example:\n  ambit ctl settle");
+    const auto ctl =
+        add<Ctl>(program, "ctl", "Give the daemon a command",
+                 "settle      search thoroughly for better contexts, as at the end of a file, and print them\n"
+                 "checkpoint  save the state now\n\n"
+                 "Example:\n  ambit ctl settle");
     ctl.flags.add_option("VERB", ctl.command.verb)
         ->required()
         ->type_name("")
@@ -149,8 +144,7 @@ void add_daemon_commands(CLI::App& program) {
 }
 
 void declare(CLI::App& program) {
-    program.description(
-        "Learns the operating regimes (contexts) of sensor data, and tells each sample's context.");
+    program.description("Learns the operating regimes (contexts) of sensor data, and tells each sample's context.");
     program.require_subcommand(0, 1);
     program.callback([&program] {
         if (program.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");

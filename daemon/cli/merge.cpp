@@ -27,8 +27,7 @@ void Merge::run() const {
     IdTracker tracker;
     total.model.set_listener(&tracker);
     IdMap& own = tracker.maps.emplace_back(IdMap{models.front(), {}});
-    for (const Context& context : total.model.codebook().contexts())
-        own.ids.emplace_back(context.id, context.id);
+    for (const Context& context : total.model.codebook().contexts()) own.ids.emplace_back(context.id, context.id);
 
     for (const std::string& path : std::span(models).subspan(1)) {
         const NamedModel part = read_model(path);

@@ -72,8 +72,7 @@ const char* kind_name(const v1::Event& event) {
 }
 
 std::size_t width_of(const std::string& text) {
-    return std::ranges::count_if(
-        text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; });
+    return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; });
 }
 
 std::string aligned(const std::vector<Names>& rows) {
@@ -103,10 +102,8 @@ std::string readable(float value, float scale) {
 std::string as_json(const v1::Codebook& model) { return one_line(model_json(model)); }
 
 std::string as_json(const v1::Event& event) {
-    Json json{{"event", kind_name(event)},
-              {"id", event.id()},
-              {"slot", event.slot()},
-              {"version", event.codebook_version()}};
+    Json json{
+        {"event", kind_name(event)}, {"id", event.id()}, {"slot", event.slot()}, {"version", event.codebook_version()}};
     if (event.other() != 0) json["other"] = event.other();
     return one_line(json);
 }

@@ -36,8 +36,8 @@ bool counts_from_zero(const Names& cells) {
     return cells.size() > 1;
 }
 
-/// A header has names in it, or counts its columns as pandas does. Names may be whole numbers, but a row with
-/// fractions and little text is a sample.
+/// A header has names in it, or counts its columns as pandas does. Names may be whole numbers, but a row with fractions
+/// and little text is a sample.
 bool is_header(const Names& cells) {
     const auto is_name = [](const std::string& cell) { return !parse_cell(cell).has_value(); };
     const auto is_fraction = [&](const std::string& cell) {
@@ -76,8 +76,8 @@ void TableReader::on_cell(std::string_view text) {
     if (column >= column_limit) fail("{}: there are more than {} columns", file_.place(), column_limit);
     if (roles_.empty()) {
         if (text.size() > wire::channel_name_limit)
-            fail("{}, column {}: a name has more than 256 bytes, or the separator is not a comma",
-                 file_.place(), column + 1);
+            fail("{}, column {}: a name has more than 256 bytes, or the separator is not a comma", file_.place(),
+                 column + 1);
         columns_.emplace_back(text);
         return;
     }
@@ -102,8 +102,7 @@ void TableReader::on_row_end() {
 void TableReader::take_first_row() {
     if (!std::ranges::all_of(columns_, is_utf8))
         fail("{}: the header is not UTF-8; save the file in UTF-8", file_.place());
-    const bool is_one_cell =
-        std::all_of(columns_.begin() + 1, columns_.end(), std::mem_fn(&std::string::empty));
+    const bool is_one_cell = std::all_of(columns_.begin() + 1, columns_.end(), std::mem_fn(&std::string::empty));
     if (is_one_cell && columns_[0].find_first_of(";\t|") != std::string::npos) {
         fail("{}: the columns must be separated by commas", file_.place());
     }
@@ -123,22 +122,18 @@ void TableReader::assign_roles(bool has_header) {
         if (!name.empty()) has_other_role[column_named(name)] = true;
     }
 
-    const bool follows_model =
-        has_header && model_ != nullptr && !model_->channels.empty() && options_.columns.empty();
+    const bool follows_model = has_header && model_ != nullptr && !model_->channels.empty() && options_.columns.empty();
     Names channels = follows_model ? model_->channels : options_.columns;
-    for (std::size_t column = 0; !follows_model && options_.columns.empty() && column < columns_.size();
-         ++column) {
+    for (std::size_t column = 0; !follows_model && options_.columns.empty() && column < columns_.size(); ++column) {
         if (has_other_role[column]) continue;
         if (columns_[column].empty())
             fail("{}: column {} has no name; name it, or choose the channels with --columns", file_.place(),
                  column + 1);
         channels.push_back(columns_[column]);
     }
-    if (channels.empty() || channels.size() > channel_limit)
-        fail("{}: {}", name(), describe(Status::bad_channels));
+    if (channels.empty() || channels.size() > channel_limit) fail("{}: {}", name(), describe(Status::bad_channels));
     if (model_ != nullptr && channels.size() != model_->model.config().channels) {
-        fail("{} has {} channels, but the model has {}", name(), channels.size(),
-             model_->model.config().channels);
+        fail("{} has {} channels, but the model has {}", name(), channels.size(), model_->model.config().channels);
     }
 
     std::vector<std::size_t> roles(columns_.size(), unused);
@@ -163,9 +158,9 @@ std::size_t TableReader::column_named(const std::string& wanted) const {
 
 void report_rejected(const std::string& table, std::uint64_t rejected, std::uint64_t total) {
     if (rejected == 0) return;
-    const std::string message = fmt::format(
-        "{}: {} of {} rows were rejected, for having no values, a value beyond 1e15, or a bad weight", table,
-        rejected, total);
+    const std::string message =
+        fmt::format("{}: {} of {} rows were rejected, for having no values, a value beyond 1e15, or a bad weight",
+                    table, rejected, total);
     if (rejected == total) fail("{}", message);
     fmt::print(stderr, "ambit: {}\n", printable(message));
 }

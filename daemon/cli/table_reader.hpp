@@ -9,12 +9,11 @@
 
 namespace ambit::cli {
 
-/// Reads a table as blocks of samples, in constant memory. What it cannot read for certain, it fails on, with
-/// the line and the column.
+/// Reads a table as blocks of samples, in constant memory. What it cannot read for certain, it fails on, with the line
+/// and the column.
 class TableReader final : private CsvFile::Handler {
 public:
-    /// Reads the first row. With a `model`, the channels are the model's, matched by name where both have
-    /// names.
+    /// Reads the first row. With a `model`, the channels are the model's, matched by name where both have names.
     explicit TableReader(TableOptions options, const NamedModel* model = nullptr);
 
     const std::string& name() const { return file_.name(); }

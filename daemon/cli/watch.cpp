@@ -51,9 +51,8 @@ public:
         std::string events;
         for (const std::string& event : events_) events += event + '\n';
         if (redraws_) {
-            fmt::print("\x1b[H\x1b[J{}",
-                       fitted(fmt::format("{:%T} {}\n\n{}", fmt::localtime(std::time(nullptr)),
-                                          as_text(codebook), events)));
+            fmt::print("\x1b[H\x1b[J{}", fitted(fmt::format("{:%T} {}\n\n{}", fmt::localtime(std::time(nullptr)),
+                                                            as_text(codebook), events)));
         } else {
             fmt::print("{}{}\n\n", events, as_text(codebook));
             events_.clear();
@@ -76,9 +75,8 @@ private:
 void Watch::run() const {
     const bool is_terminal = ::isatty(STDOUT_FILENO) != 0;
     Display display(is_terminal && !wants_text);
-    client::Subscriber::Handlers handlers{
-        .on_codebook = [&](const v1::Codebook&) { display.note_codebook(); },
-        .on_event = [&](const v1::Event& event) { display.note_event(event); }};
+    client::Subscriber::Handlers handlers{.on_codebook = [&](const v1::Codebook&) { display.note_codebook(); },
+                                          .on_event = [&](const v1::Event& event) { display.note_event(event); }};
     if (wants_json || !(is_terminal || wants_text)) {
         handlers.on_codebook = [](const v1::Codebook& codebook) {
             if (codebook.version() != 0) fmt::print("{}\n", as_json(codebook));
@@ -87,8 +85,7 @@ void Watch::run() const {
     }
 
     client::Subscriber subscriber(address.endpoints(), handlers);
-    if (!subscriber.poll(1s))
-        fmt::print(stderr, "ambit: waiting for a daemon at {}\n", address.endpoints().publish);
+    if (!subscriber.poll(1s)) fmt::print(stderr, "ambit: waiting for a daemon at {}\n", address.endpoints().publish);
     for (std::uint64_t missed = 0; !has_reader_left(); subscriber.poll(100ms)) {
         display.refresh(subscriber.codebook());
         if (std::fflush(stdout) != 0) fail_with_errno("write", "the output");

@@ -16,8 +16,7 @@ v1::Reply request(const Endpoints& daemon, v1::Request::Verb verb, std::chrono::
     if (!answer.receive(socket, timeout))
         throw Error("no daemon answers at " + daemon.control + "; is ambitd running?");
     v1::Reply reply;
-    if (!wire::decode(answer.body(), reply))
-        throw Error("the answer from " + daemon.control + " is not from ambitd");
+    if (!wire::decode(answer.body(), reply)) throw Error("the answer from " + daemon.control + " is not from ambitd");
     if (!reply.error().empty()) throw Error(reply.error());
     return reply;
 }

@@ -29,10 +29,9 @@ std::uint64_t random_run() {
 
 void check(const Samples& samples, const Publisher::Options& options) {
     const auto none_or = [](std::size_t size, std::size_t expected) { return size == 0 || size == expected; };
-    if (samples.channels == 0 || samples.channels > channel_limit)
-        throw Error(describe(Status::bad_channels));
-    if (!none_or(options.channel_names.size(), samples.channels) ||
-        !none_or(samples.weights.size(), samples.count) || !none_or(samples.times.size(), samples.count)) {
+    if (samples.channels == 0 || samples.channels > channel_limit) throw Error(describe(Status::bad_channels));
+    if (!none_or(options.channel_names.size(), samples.channels) || !none_or(samples.weights.size(), samples.count) ||
+        !none_or(samples.times.size(), samples.count)) {
         throw Error(describe(Status::wrong_shape));
     }
 }
@@ -63,8 +62,7 @@ public:
         beacon_.set_run(random_run());
         beacon_.set_first_index(0);
         for (const std::string& name : options_.channel_names) beacon_.add_channel_names(name);
-        if (options_.source.size() > wire::source_name_limit)
-            throw Error("a source's name may have at most 128 bytes");
+        if (options_.source.size() > wire::source_name_limit) throw Error("a source's name may have at most 128 bytes");
         if (!v1::Batch().ParseFromString(beacon_.SerializeAsString())) throw Error("names must be UTF-8");
         if (is_lossless()) {
             progress_ = wire::connect(context_, zmq::socket_type::sub, daemon.publish);
@@ -119,8 +117,7 @@ private:
     }
 
     void wait_until_kept(std::size_t most) {
-        // A batch that was lost during a pause is sent again now, not only when the window has filled behind
-        // it.
+        // A batch that was lost during a pause is sent again now, not only when the window has filled behind it.
         const Clock::time_point start = Clock::now();
         while (receive_progress(0ms)) {
         }
@@ -129,8 +126,7 @@ private:
         Clock::time_point heard_at = start;
         while (!is_greeted_ || kept_.size() > most) {
             if (!is_greeted_) transmit(beacon_);
-            if (receive_progress(is_greeted_ ? resend_interval / 5 : beacon_interval))
-                heard_at = Clock::now();
+            if (receive_progress(is_greeted_ ? resend_interval / 5 : beacon_interval)) heard_at = Clock::now();
             if (Clock::now() - heard_at > options_.timeout)
                 fail("no daemon answers at " + endpoint_ + "; is ambitd running?");
             if (Clock::now() - advanced_at_ > resend_interval) resend();

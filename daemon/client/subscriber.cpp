@@ -7,8 +7,7 @@ namespace ambit::client {
 class Subscriber::Connection {
 public:
     Connection(const Endpoints& daemon, Handlers handlers)
-        : handlers_(std::move(handlers)),
-          socket_(wire::connect(context_, zmq::socket_type::sub, daemon.publish)) {
+        : handlers_(std::move(handlers)), socket_(wire::connect(context_, zmq::socket_type::sub, daemon.publish)) {
         if (handlers_.on_event) socket_.set(zmq::sockopt::subscribe, wire::events_topic);
         if (handlers_.on_assignments) socket_.set(zmq::sockopt::subscribe, wire::assignments_topic);
         socket_.set(zmq::sockopt::subscribe, wire::codebook_topic);
@@ -19,8 +18,7 @@ public:
         const std::string_view topic = envelope_.first.to_string_view();
         if (topic == wire::codebook_topic) take_codebook();
         if (topic == wire::events_topic) hand_on(event_, last_event_, handlers_.on_event);
-        if (topic == wire::assignments_topic)
-            hand_on(assignments_, last_assignments_, handlers_.on_assignments);
+        if (topic == wire::assignments_topic) hand_on(assignments_, last_assignments_, handlers_.on_assignments);
         return true;
     }
 
@@ -31,20 +29,18 @@ public:
 private:
     void take_codebook() {
         if (!wire::decode(envelope_.body(), incoming_)) return;
-        const bool is_known = is_connected && incoming_.lineage() == codebook.lineage() &&
-                              incoming_.version() == codebook.version();
+        const bool is_known =
+            is_connected && incoming_.lineage() == codebook.lineage() && incoming_.version() == codebook.version();
         is_connected = true;
         codebook.Swap(&incoming_);
         if (!is_known && handlers_.on_codebook) handlers_.on_codebook(codebook);
     }
 
     template <class Message>
-    void hand_on(Message& message, std::uint64_t& last_sequence,
-                 const std::function<void(const Message&)>& handler) {
+    void hand_on(Message& message, std::uint64_t& last_sequence, const std::function<void(const Message&)>& handler) {
         // What comes before the first codebook could name a version that this subscriber never gets.
         if (!is_connected || !handler || !wire::decode(envelope_.body(), message)) return;
-        if (last_sequence != 0 && message.sequence() > last_sequence)
-            missed += message.sequence() - last_sequence - 1;
+        if (last_sequence != 0 && message.sequence() > last_sequence) missed += message.sequence() - last_sequence - 1;
         last_sequence = message.sequence();
         handler(message);
     }

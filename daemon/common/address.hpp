@@ -15,8 +15,7 @@ struct Address {
 
     client::Endpoints endpoints() const {
         client::Endpoints chosen = client::Endpoints::in(directory());
-        for (const auto socket :
-             {&client::Endpoints::feed, &client::Endpoints::publish, &client::Endpoints::control}) {
+        for (const auto socket : {&client::Endpoints::feed, &client::Endpoints::publish, &client::Endpoints::control}) {
             if (!(given_endpoints.*socket).empty()) chosen.*socket = given_endpoints.*socket;
         }
         return chosen;

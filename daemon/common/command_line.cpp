@@ -14,9 +14,7 @@ void add_model_options(CLI::App& command, GivenOptions& given) {
         const std::string flags =
             fmt::format("{}{}--{}", option.short_flag, *option.short_flag != 0 ? "," : "", option.name);
         const auto take = [&given, &option](const std::string& value) { given.values[option.name] = value; };
-        command
-            .add_option_function<std::string>(flags, take,
-                                              fmt::format("{} [{}]", option.help, option.show({})))
+        command.add_option_function<std::string>(flags, take, fmt::format("{} [{}]", option.help, option.show({})))
             ->type_name(option.value_name)
             ->group(group);
     }
@@ -27,9 +25,7 @@ void add_model_options(CLI::App& command, GivenOptions& given) {
 
 void add_address_options(CLI::App& command, Address& address) {
     const char* group = "Where the daemon is";
-    command
-        .add_option("--dir", address.given_directory,
-                    "Holds its sockets and state [$XDG_STATE_HOME/ambit/default]")
+    command.add_option("--dir", address.given_directory, "Holds its sockets and state [$XDG_STATE_HOME/ambit/default]")
         ->type_name("DIR")
         ->group(group);
     const auto add_socket = [&](const char* name, std::string& endpoint) {

@@ -12,8 +12,8 @@ namespace ambit {
 void add_model_options(CLI::App& command, GivenOptions& given);
 void add_address_options(CLI::App& command, Address& address);
 
-/// Has `declare` set up the options, parses them and runs their callbacks. Turns any failure into one line on
-/// standard error, and returns the exit status.
+/// Has `declare` set up the options, parses them and runs their callbacks. Turns any failure into one line on standard
+/// error, and returns the exit status.
 int run_program(const char* name, int argc, char** argv, void (*declare)(CLI::App& program));
 
 }  // namespace ambit

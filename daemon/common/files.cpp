@@ -50,8 +50,7 @@ void replace_file(const fs::path& path, std::span<const std::byte> bytes) {
     const fs::path draft = fmt::format("{}.{}{}", target.string(), ::getpid(), draft_extension);
     const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
     if (*file >= 0 && fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
-    if (*file < 0 || !write_all(*file, bytes) || ::fsync(*file) != 0 ||
-        ::rename(draft.c_str(), target.c_str()) != 0) {
+    if (*file < 0 || !write_all(*file, bytes) || ::fsync(*file) != 0 || ::rename(draft.c_str(), target.c_str()) != 0) {
         const int cause = errno;
         ::unlink(draft.c_str());
         errno = cause;

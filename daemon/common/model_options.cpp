@@ -15,13 +15,12 @@ bool parse_number(std::string_view text, Number& number) {
 
 template <auto field>
 constexpr ModelOption number_option(const char* name, const char* value_name, const char* help) {
-    return {
-        name,
-        "",
-        value_name,
-        help,
-        [](std::string_view text, Settings& settings) { return parse_number(text, settings.config.*field); },
-        [](const Settings& settings) { return fmt::to_string(settings.config.*field); }};
+    return {name,
+            "",
+            value_name,
+            help,
+            [](std::string_view text, Settings& settings) { return parse_number(text, settings.config.*field); },
+            [](const Settings& settings) { return fmt::to_string(settings.config.*field); }};
 }
 
 bool parse_contexts(std::string_view text, Settings& settings) {
@@ -38,15 +37,11 @@ bool parse_algorithm(std::string_view text, Settings& settings) {
     return text == "fuzzy" || text == "kmeans";
 }
 
-std::string show_algorithm(const Settings& settings) {
-    return settings.config.algorithm == fuzzy ? "fuzzy" : "kmeans";
-}
+std::string show_algorithm(const Settings& settings) { return settings.config.algorithm == fuzzy ? "fuzzy" : "kmeans"; }
 
 bool parse_scale(std::string_view text, Settings& settings) {
     settings.scales.clear();
-    settings.config.scaling = text == "standard" ? Scaling::standard
-                              : text == "none"   ? Scaling::none
-                                                 : Scaling::given;
+    settings.config.scaling = text == "standard" ? Scaling::standard : text == "none" ? Scaling::none : Scaling::given;
     for (std::size_t start = 0; settings.config.scaling == Scaling::given && start <= text.size();) {
         const std::size_t end = std::min(text.find(',', start), text.size());
         if (!parse_number(text.substr(start, end - start), settings.scales.emplace_back())) return false;
@@ -61,22 +56,18 @@ std::string show_scale(const Settings& settings) {
 }
 
 constexpr ModelOption options[] = {
-    {"contexts", "-k", "N|auto", "How many contexts to keep; auto finds the number", parse_contexts,
-     show_contexts},
+    {"contexts", "-k", "N|auto", "How many contexts to keep; auto finds the number", parse_contexts, show_contexts},
     number_option<&Config::max_contexts>("max-contexts", "N", "The most contexts that auto may use"),
-    {"algorithm", "", "kmeans|fuzzy", "With fuzzy, a sample belongs to every context by degree",
-     parse_algorithm, show_algorithm},
+    {"algorithm", "", "kmeans|fuzzy", "With fuzzy, a sample belongs to every context by degree", parse_algorithm,
+     show_algorithm},
     number_option<&Config::fuzziness>("fuzziness", "M",
                                       "Above 1; the higher, the softer the borders of fuzzy contexts"),
-    {"scale", "", "standard|none|S1,S2,...",
-     "Divide each channel by its standard deviation, by nothing, or by these", parse_scale, show_scale},
-    number_option<&Config::half_life>("half-life", "SAMPLES",
-                                      "The age at which a sample counts half; 0 never forgets"),
-    number_option<&Config::expiry>("expiry", "SAMPLES",
-                                   "Retire a context that has been idle this long; 0 never does"),
+    {"scale", "", "standard|none|S1,S2,...", "Divide each channel by its standard deviation, by nothing, or by these",
+     parse_scale, show_scale},
+    number_option<&Config::half_life>("half-life", "SAMPLES", "The age at which a sample counts half; 0 never forgets"),
+    number_option<&Config::expiry>("expiry", "SAMPLES", "Retire a context that has been idle this long; 0 never does"),
     number_option<&Config::sketch_points>(
-        "sketch-points", "N",
-        "More give slightly better contexts for more memory; 0 chooses by the contexts"),
+        "sketch-points", "N", "More give slightly better contexts for more memory; 0 chooses by the contexts"),
     number_option<&Config::seed>("seed", "N", "The same samples and seed give the same model"),
 };
 
@@ -97,8 +88,7 @@ Settings applied(const GivenOptions& given, Settings settings) {
             fail("--{} takes {}, not {}", option.name, option.value_name, in_quotes(value->second));
         }
         const Status status = validate(config_of(settings, std::max<std::size_t>(1, settings.scales.size())));
-        if (status != Status::ok)
-            fail("--{} {}: {}", option.name, printable(value->second), describe(status));
+        if (status != Status::ok) fail("--{} {}: {}", option.name, printable(value->second), describe(status));
     }
     return settings;
 }
@@ -135,8 +125,8 @@ NamedModel GivenOptions::read_agreeing(const std::filesystem::path& path) const 
     for (const ModelOption& option : options) {
         if (option.show(wanted) == option.show(saved)) continue;
         fail("{} {} contradicts the model in {}, which has {}",
-             *option.short_flag != 0 ? option.short_flag : fmt::format("--{}", option.name),
-             option.show(wanted), path.string(), option.show(saved));
+             *option.short_flag != 0 ? option.short_flag : fmt::format("--{}", option.name), option.show(wanted),
+             path.string(), option.show(saved));
     }
     return named;
 }

@@ -14,8 +14,7 @@ struct Settings {
     std::vector<float> scales;
 };
 
-/// An option that shapes a model. Its flag, its help and its check against a saved model all follow from
-/// this.
+/// An option that shapes a model. Its flag, its help and its check against a saved model all follow from this.
 struct ModelOption {
     const char* name;
     const char* short_flag;

@@ -29,8 +29,7 @@ std::string in_quotes(std::string_view text) {
 std::string listed(const Names& names) {
     constexpr std::size_t most = 12;
     std::string result;
-    for (std::size_t i = 0; i < std::min(names.size(), most); ++i)
-        result += (i == 0 ? "" : ", ") + in_quotes(names[i]);
+    for (std::size_t i = 0; i < std::min(names.size(), most); ++i) result += (i == 0 ? "" : ", ") + in_quotes(names[i]);
     return names.size() > most ? fmt::format("{} and {} more", result, names.size() - most) : result;
 }
 

@@ -17,8 +17,7 @@ template <class... Arguments>
     throw std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
-/// Text from outside, with its control characters spelled out, so that it cannot steer a terminal or forge a
-/// log line.
+/// Text from outside, with its control characters spelled out, so that it cannot steer a terminal or forge a log line.
 std::string printable(std::string_view text);
 /// The same in quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);

@@ -20,8 +20,7 @@ bool Broadcaster::read_subscriptions() {
 }
 
 bool Broadcaster::is_wanted(std::string_view topic) const {
-    return std::ranges::any_of(prefixes_,
-                               [&](const std::string& prefix) { return topic.starts_with(prefix); });
+    return std::ranges::any_of(prefixes_, [&](const std::string& prefix) { return topic.starts_with(prefix); });
 }
 
 void Broadcaster::send(std::string_view topic, const google::protobuf::MessageLite& message) {

@@ -30,15 +30,13 @@ const char* flaw_of(const v1::Batch& batch) {
 
     const std::size_t count = sample_count(batch);
     const auto none_or = [](std::size_t size, std::size_t expected) { return size == 0 || size == expected; };
-    if (!none_or(batch.values_size(), count * batch.channels()))
-        return "its values are not a whole number of samples";
+    if (!none_or(batch.values_size(), count * batch.channels())) return "its values are not a whole number of samples";
     if (!none_or(batch.weights_size(), count)) return "it does not have one weight per sample";
     if (!none_or(batch.times_size(), count)) return "it does not have one time per sample";
     if (batch.channels() != 0 && !none_or(batch.channel_names_size(), batch.channels()))
         return "it does not have one name per channel";
     const auto is_long = [](const std::string& name) { return name.size() > wire::channel_name_limit; };
-    return std::ranges::any_of(batch.channel_names(), is_long) ? "a channel's name has more than 256 bytes"
-                                                               : nullptr;
+    return std::ranges::any_of(batch.channel_names(), is_long) ? "a channel's name has more than 256 bytes" : nullptr;
 }
 
 }  // namespace
@@ -61,8 +59,8 @@ void Intake::take_batch() {
     const std::uint64_t first = batch_.has_first_index() ? batch_.first_index() : account.next_index();
     const std::uint64_t gone_before = batch_.has_kept_from() ? batch_.kept_from() : first;
     if (gone_before > account.next_index()) {
-        complain(fmt::format("source {}: lost {} samples", in_quotes(batch_.source()),
-                             gone_before - account.next_index()));
+        complain(
+            fmt::format("source {}: lost {} samples", in_quotes(batch_.source()), gone_before - account.next_index()));
         account.lost += gone_before - account.next_index();
     }
 
@@ -76,9 +74,9 @@ void Intake::take_batch() {
         account.learned += tally.accepted;
         account.rejected += tally.rejected;
         if (tally.rejected != 0) {
-            complain(fmt::format(
-                "source {}: rejected {} samples: {}", in_quotes(batch_.source()), tally.rejected,
-                refusal.empty() ? "a value, weight or time is out of range, or all are missing" : refusal));
+            complain(
+                fmt::format("source {}: rejected {} samples: {}", in_quotes(batch_.source()), tally.rejected,
+                            refusal.empty() ? "a value, weight or time is out of range, or all are missing" : refusal));
         }
     }
 
@@ -101,9 +99,8 @@ void Intake::complain(const std::string& message) {
         complaints_this_second_ = 0;
     }
     if (++complaints_this_second_ > complaints_per_second) return;
-    spdlog::warn(
-        "{}{}", message,
-        complaints_this_second_ == complaints_per_second ? " (more in this second are only counted)" : "");
+    spdlog::warn("{}{}", message,
+                 complaints_this_second_ == complaints_per_second ? " (more in this second are only counted)" : "");
 }
 
 }  // namespace ambit::service

@@ -6,8 +6,8 @@
 
 namespace ambit::service {
 
-/// Takes the messages of the feed: checks each, accounts for its samples, passes the new ones to the learner,
-/// and answers with the source's progress.
+/// Takes the messages of the feed: checks each, accounts for its samples, passes the new ones to the learner, and
+/// answers with the source's progress.
 class Intake {
 public:
     /// Keeps the references.

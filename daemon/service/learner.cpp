@@ -25,12 +25,11 @@ Samples samples_of(const v1::Batch& batch) {
 
 }  // namespace
 
-Learner::Learner(std::optional<NamedModel> saved, const GivenOptions& options, std::size_t most_bytes,
-                 Store& store, Broadcaster& broadcaster)
+Learner::Learner(std::optional<NamedModel> saved, const GivenOptions& options, std::size_t most_bytes, Store& store,
+                 Broadcaster& broadcaster)
     : options_(options), most_bytes_(most_bytes), store_(store), broadcaster_(broadcaster) {
     if (!saved) return;
-    if (required_bytes(saved->model.config()) > most_bytes)
-        fail("the saved model is larger than --max-memory");
+    if (required_bytes(saved->model.config()) > most_bytes) fail("the saved model is larger than --max-memory");
     spdlog::info("going on from a model of {} samples", saved->model.tally().accepted);
     adopt(*std::move(saved));
 }
@@ -55,11 +54,9 @@ std::string Learner::refusal_of(const v1::Batch& batch) const {
     if (batch.channels() == 0) return {};
     if (!named_) return options_.objection_to(batch.channels(), most_bytes_);
     const Names& known = named_->channels;
-    if (!known.empty() && !batch.channel_names().empty() &&
-        !std::ranges::equal(known, batch.channel_names())) {
+    if (!known.empty() && !batch.channel_names().empty() && !std::ranges::equal(known, batch.channel_names())) {
         return fmt::format("the channels are {}, but the model's are {}",
-                           listed({batch.channel_names().begin(), batch.channel_names().end()}),
-                           listed(known));
+                           listed({batch.channel_names().begin(), batch.channel_names().end()}), listed(known));
     }
     const std::uint32_t channels = named_->model.config().channels;
     if (batch.channels() == channels) return {};
@@ -68,13 +65,11 @@ std::string Learner::refusal_of(const v1::Batch& batch) const {
 
 Tally Learner::learn(const v1::Batch& batch, std::size_t skip, std::uint64_t index) {
     if (!named_) {
-        adopt({options_.create_model(batch.channels()),
-               {batch.channel_names().begin(), batch.channel_names().end()}});
+        adopt({options_.create_model(batch.channels()), {batch.channel_names().begin(), batch.channel_names().end()}});
         spdlog::info("new model of {} channels, from source {}", batch.channels(), in_quotes(batch.source()));
     }
     // A model that began without names takes the first that it hears, and holds later batches to them.
-    if (named_->channels.empty())
-        named_->channels.assign(batch.channel_names().begin(), batch.channel_names().end());
+    if (named_->channels.empty()) named_->channels.assign(batch.channel_names().begin(), batch.channel_names().end());
     run_.set_source(batch.source());
     run_.set_run(batch.run());
     run_.set_first_index(index);

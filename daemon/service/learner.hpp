@@ -9,13 +9,13 @@
 
 namespace ambit::service {
 
-/// The daemon's model. It learns batches, and publishes what comes of them in order: each codebook, its
-/// events, then the assignments made by it.
+/// The daemon's model. It learns batches, and publishes what comes of them in order: each codebook, its events, then
+/// the assignments made by it.
 class Learner final : private Listener {
 public:
     /// Keeps references to all but `saved`.
-    Learner(std::optional<NamedModel> saved, const GivenOptions& options, std::size_t most_bytes,
-            Store& store, Broadcaster& broadcaster);
+    Learner(std::optional<NamedModel> saved, const GivenOptions& options, std::size_t most_bytes, Store& store,
+            Broadcaster& broadcaster);
     Learner(const Learner&) = delete;
     Learner& operator=(const Learner&) = delete;
 

@@ -14,9 +14,7 @@ void declare(CLI::App& program) {
     program.add_option("--max-memory", options->max_memory_mib, "Refuse a model larger than this [32]")
         ->type_name("MIB")
         ->check(CLI::Range(1, 1 << 20).description(""));
-    program
-        .add_option("--checkpoint-interval", options->checkpoint_seconds,
-                    "Save a change within this time [60]")
+    program.add_option("--checkpoint-interval", options->checkpoint_seconds, "Save a change within this time [60]")
         ->type_name("SECONDS")
         ->check(CLI::Range(0.01, 1e6).description(""));
     program.add_flag("--insecure", options->is_insecure_allowed,

@@ -17,8 +17,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int feed_queue = 256;
 constexpr int subscriber_queue = 4096;
-/// Larger frames make ZeroMQ drop the connection. Up to here, one that is too large is read, so it can be
-/// counted.
+/// Larger frames make ZeroMQ drop the connection. Up to here, one that is too large is read, so it can be counted.
 constexpr std::int64_t feed_frame_limit = 4 * wire::batch_byte_limit;
 constexpr std::int64_t request_frame_limit = 4096;
 /// Subscriptions, requests and signals get their turn after this many batches.
@@ -45,16 +44,15 @@ public:
         : stop_signals_(open_stop_signals()),
           store_(options.address.directory()),
           broadcaster_(publish_),
-          learner_(store_.restore(options.model, sources_), options.model, options.max_memory_mib << 20U,
-                   store_, broadcaster_),
+          learner_(store_.restore(options.model, sources_), options.model, options.max_memory_mib << 20U, store_,
+                   broadcaster_),
           intake_(sources_, learner_, broadcaster_),
-          checkpoint_interval_(std::chrono::duration_cast<Clock::duration>(
-              std::chrono::duration<double>(options.checkpoint_seconds))) {
+          checkpoint_interval_(
+              std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.checkpoint_seconds))) {
         feed_.set(zmq::sockopt::subscribe, "");
         feed_.set(zmq::sockopt::rcvhwm, feed_queue);
         feed_.set(zmq::sockopt::maxmsgsize, feed_frame_limit);
-        // Else only the first subscriber to a topic would be seen, and the second would wait for its
-        // codebook.
+        // Else only the first subscriber to a topic would be seen, and the second would wait for its codebook.
         publish_.set(zmq::sockopt::xpub_verbose, true);
         publish_.set(zmq::sockopt::sndhwm, subscriber_queue);
         for (zmq::socket_t* socket : {&publish_, &control_}) {
@@ -65,8 +63,7 @@ public:
         attach(feed_, endpoints.feed, options.is_insecure_allowed);
         attach(publish_, endpoints.publish, options.is_insecure_allowed);
         attach(control_, endpoints.control, options.is_insecure_allowed);
-        spdlog::info("ready: feed {}, publish {}, control {}", endpoints.feed, endpoints.publish,
-                     endpoints.control);
+        spdlog::info("ready: feed {}, publish {}, control {}", endpoints.feed, endpoints.publish, endpoints.control);
     }
 
     void run() {

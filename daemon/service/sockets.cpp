@@ -23,16 +23,14 @@ void check_bindable(const std::string& endpoint, bool is_insecure_allowed) {
     if (endpoint.starts_with(ipc) && !endpoint.starts_with("ipc://@")) {
         // ZeroMQ would delete whatever is there.
         const std::filesystem::path path = endpoint.substr(ipc.size());
-        if (exists(path) && !is_socket(path))
-            fail("cannot bind {}: a file of another kind is in the way", endpoint);
+        if (exists(path) && !is_socket(path)) fail("cannot bind {}: a file of another kind is in the way", endpoint);
         if (is_listening(path)) fail("cannot bind {}: another program is listening there", endpoint);
         return;
     }
-    const bool is_loopback = endpoint.starts_with("tcp://127.0.0.1:") ||
-                             endpoint.starts_with("tcp://[::1]:") || endpoint.starts_with("tcp://lo:");
+    const bool is_loopback = endpoint.starts_with("tcp://127.0.0.1:") || endpoint.starts_with("tcp://[::1]:") ||
+                             endpoint.starts_with("tcp://lo:");
     if (endpoint.starts_with(ipc) || is_loopback || is_insecure_allowed) return;
-    fail("{} may be open to other machines; bind to tcp://127.0.0.1:PORT, or allow it with --insecure",
-         endpoint);
+    fail("{} may be open to other machines; bind to tcp://127.0.0.1:PORT, or allow it with --insecure", endpoint);
 }
 
 }  // namespace

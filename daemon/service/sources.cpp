@@ -64,8 +64,7 @@ nlohmann::json Sources::state() const {
 void Sources::restore(const nlohmann::json& state) {
     forgotten_ = state.at("forgotten");
     malformed_ = state.at("malformed");
-    for (const nlohmann::json& run : state.at("runs"))
-        account_of(run.at("source"), run.at("run")) = run.at("account");
+    for (const nlohmann::json& run : state.at("runs")) account_of(run.at("source"), run.at("run")) = run.at("account");
 }
 
 }  // namespace ambit::service

@@ -18,8 +18,7 @@ struct Account {
     std::uint64_t next_index() const { return learned + rejected + lost; }
 };
 
-/// What became of each run's samples. When there are too many runs, the one idle for longest goes into a
-/// total.
+/// What became of each run's samples. When there are too many runs, the one idle for longest goes into a total.
 class Sources {
 public:
     Sources() = default;

@@ -59,8 +59,7 @@ std::optional<NamedModel> Store::restore(const GivenOptions& options, Sources& s
         return options.read_agreeing(options.resume);
     }
     if (has_crashed) spdlog::warn("the last run did not stop cleanly; going on from its last checkpoint");
-    if (!options.resume.empty())
-        spdlog::warn("--resume is not used, because there is a saved state to go on from");
+    if (!options.resume.empty()) spdlog::warn("--resume is not used, because there is a saved state to go on from");
     NamedModel named = options.read_agreeing(model_path_);
     if (named.daemon_state.empty()) return named;
 
@@ -103,11 +102,9 @@ void Store::write_reservation(bool is_final) {
     try {
         replace_file(reserved_path_, std::as_bytes(std::span(text)));
     } catch (const std::exception& error) {
-        // Learning goes on. An empty file needs no room, and tells the next start that ids are unaccounted
-        // for.
+        // Learning goes on. An empty file needs no room, and tells the next start that ids are unaccounted for.
         spdlog::error("{}", error.what());
-        const Descriptor emptied(
-            ::open(reserved_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+        const Descriptor emptied(::open(reserved_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
     }
 }
 

@@ -23,8 +23,8 @@ public:
     /// The checkpoint at shutdown, after which ids go on without a jump.
     void close(NamedModel& named, const Sources& sources);
 
-    /// Call it before publishing an id or a version. A crash takes the model back to its checkpoint, and this
-    /// keeps it from giving them out a second time.
+    /// Call it before publishing an id or a version. A crash takes the model back to its checkpoint, and this keeps it
+    /// from giving them out a second time.
     void reserve(ContextId id, std::uint64_t version);
 
 private:

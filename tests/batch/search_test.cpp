@@ -8,11 +8,10 @@ namespace {
 TEST_CASE("no cluster is missed, in any order") {
     const unsigned seed = GENERATE(1, 2, 3);
     const std::vector<Point> centres = scattered(40, 2, 60, 6, seed);
-    const Stream stream = GENERATE(true, false) ? Stream(2, seed).regimes(centres, 150, 1)
-                                                : Stream(2, seed).mixed(centres, 150, 1);
-    CHECK(
-        finds_all(learned({.channels = 2, .contexts = 40, .algorithm = EACH_ALGORITHM, .seed = seed}, stream),
-                  centres, 0.5F));
+    const Stream stream =
+        GENERATE(true, false) ? Stream(2, seed).regimes(centres, 150, 1) : Stream(2, seed).mixed(centres, 150, 1);
+    CHECK(finds_all(learned({.channels = 2, .contexts = 40, .algorithm = EACH_ALGORITHM, .seed = seed}, stream),
+                    centres, 0.5F));
 }
 
 TEST_CASE("small clusters are found beside large ones") {
@@ -20,8 +19,7 @@ TEST_CASE("small clusters are found beside large ones") {
     const std::vector<Point> small{{60, 0}, {85, 0}, {60, 25}, {85, 25}};
     const Stream stream = Stream(2).regimes(large, 2000, 1).regimes(small, 100, 2.5F);
     const Model model = learned(
-        {.channels = 2, .contexts = GENERATE(7U, 0U), .algorithm = EACH_ALGORITHM, .scaling = Scaling::none},
-        stream);
+        {.channels = 2, .contexts = GENERATE(7U, 0U), .algorithm = EACH_ALGORITHM, .scaling = Scaling::none}, stream);
     CHECK(model.codebook().contexts().size() == 7);
     CHECK(finds_all(model, large, 0.2F));
     CHECK(finds_all(model, small, 1));
@@ -29,10 +27,8 @@ TEST_CASE("small clusters are found beside large ones") {
 
 TEST_CASE("centroids do not collapse to the mean in many channels") {
     const std::vector<Point> centres = scattered(25, 50, 200, 0);
-    const Stream stream =
-        GENERATE(true, false) ? Stream(50).regimes(centres, 40, 2) : Stream(50).mixed(centres, 40, 2);
-    CHECK(finds_all(learned({.channels = 50, .contexts = 25, .algorithm = EACH_ALGORITHM}, stream), centres,
-                    2));
+    const Stream stream = GENERATE(true, false) ? Stream(50).regimes(centres, 40, 2) : Stream(50).mixed(centres, 40, 2);
+    CHECK(finds_all(learned({.channels = 50, .contexts = 25, .algorithm = EACH_ALGORITHM}, stream), centres, 2));
 }
 
 TEST_CASE("a context that holds many groups is broken up while the stream goes on") {
@@ -74,8 +70,7 @@ TEST_CASE("the steps of a coarse sensor are not counted as groups") {
 }
 
 TEST_CASE("the number of contexts stays within max_contexts") {
-    const Model model =
-        learned({.channels = 2, .max_contexts = 5}, Stream(2).regimes(scattered(12, 2, 100, 10), 200));
+    const Model model = learned({.channels = 2, .max_contexts = 5}, Stream(2).regimes(scattered(12, 2, 100, 10), 200));
     CHECK(model.codebook().contexts().size() == 5);
 }
 

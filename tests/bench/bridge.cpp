@@ -1,5 +1,4 @@
-// Lets the benchmarks call the public API from Python, so that Ambit and its peers get the same arrays in one
-// run.
+// Lets the benchmarks call the public API from Python, so that Ambit and its peers get the same arrays in one run.
 
 #include <algorithm>
 #include <ambit/ambit.hpp>
@@ -23,15 +22,14 @@ struct Subject final : ambit::Listener {
 
 extern "C" {
 
-Subject* create(std::uint32_t channels, std::uint32_t contexts, bool is_fuzzy, bool is_scaled,
-                double half_life, std::uint64_t seed) {
-    return new Subject(
-        *ambit::Model::create({.channels = channels,
-                               .contexts = contexts,
-                               .algorithm = is_fuzzy ? ambit::fuzzy : ambit::kmeans,
-                               .scaling = is_scaled ? ambit::Scaling::standard : ambit::Scaling::none,
-                               .half_life = half_life,
-                               .seed = seed}));
+Subject* create(std::uint32_t channels, std::uint32_t contexts, bool is_fuzzy, bool is_scaled, double half_life,
+                std::uint64_t seed) {
+    return new Subject(*ambit::Model::create({.channels = channels,
+                                              .contexts = contexts,
+                                              .algorithm = is_fuzzy ? ambit::fuzzy : ambit::kmeans,
+                                              .scaling = is_scaled ? ambit::Scaling::standard : ambit::Scaling::none,
+                                              .half_life = half_life,
+                                              .seed = seed}));
 }
 
 void destroy(Subject* subject) { delete subject; }
@@ -42,8 +40,7 @@ std::size_t reorganisations(const Subject* subject) { return subject->model.reor
 std::size_t bytes(const Subject* subject) { return ambit::required_bytes(subject->model.config()); }
 
 /// In calls of `block` samples, each giving their outlier flags.
-void learn(Subject* subject, const float* values, std::size_t count, std::size_t block,
-           std::uint8_t* outliers) {
+void learn(Subject* subject, const float* values, std::size_t count, std::size_t block, std::uint8_t* outliers) {
     for (std::size_t first = 0; first < count; first += block) {
         const std::size_t size = std::min(block, count - first);
         static_cast<void>(subject->model.learn(subject->samples(values, count).slice(first, size),

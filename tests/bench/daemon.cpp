@@ -19,9 +19,9 @@ void measure(const ambit::Samples& pool, std::size_t batch, std::size_t total) {
     ambit::test::Daemon daemon;
     daemon.start("--contexts=32");
     std::size_t assigned = 0;
-    ambit::client::Subscriber subscriber(
-        daemon.endpoints(),
-        {.on_assignments = [&](const ambit::v1::Assignments& run) { assigned += run.contexts_size(); }});
+    ambit::client::Subscriber subscriber(daemon.endpoints(), {.on_assignments = [&](const ambit::v1::Assignments& run) {
+                                             assigned += run.contexts_size();
+                                         }});
     while (!subscriber.is_connected()) subscriber.poll(1s);
     std::thread receiver([&] {
         while (assigned < total && subscriber.poll(1s)) {
@@ -30,13 +30,12 @@ void measure(const ambit::Samples& pool, std::size_t batch, std::size_t total) {
 
     ambit::client::Publisher publisher(daemon.endpoints(), {.source = "bench"});
     const Clock::time_point start = Clock::now();
-    for (std::size_t sent = 0; sent < total; sent += batch)
-        publisher.send(pool.slice(sent % pool.count, batch));
+    for (std::size_t sent = 0; sent < total; sent += batch) publisher.send(pool.slice(sent % pool.count, batch));
     publisher.flush();
     const std::chrono::duration<double> seconds = Clock::now() - start;
     receiver.join();
-    std::printf("16 x 32, batches of %4zu: %.3g million samples a second; %zu of %zu assignments arrived\n",
-                batch, static_cast<double>(total) / seconds.count() / 1e6, assigned, total);
+    std::printf("16 x 32, batches of %4zu: %.3g million samples a second; %zu of %zu assignments arrived\n", batch,
+                static_cast<double>(total) / seconds.count() / 1e6, assigned, total);
 }
 
 }  // namespace

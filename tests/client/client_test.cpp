@@ -88,8 +88,7 @@ TEST_CASE("failures reach the caller as errors that name the cause") {
     const test::Stream three = test::Stream(3).at({0, 0, 0}, 10);
     Publisher impatient(daemon.endpoints(), {.source = "a", .timeout = 100ms});
     CHECK_THROWS_WITH(impatient.send(two.samples()), Catch::Contains("no daemon answers"));
-    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::STATUS, 100ms),
-                      Catch::Contains("no daemon answers"));
+    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::STATUS, 100ms), Catch::Contains("no daemon answers"));
     CHECK_THROWS_WITH(Publisher(daemon.endpoints(), {.source = "\xff"}), Catch::Contains("UTF-8"));
 
     daemon.start();

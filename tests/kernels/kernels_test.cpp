@@ -22,8 +22,8 @@ struct ForcedTarget {
 
 /// Random centres and rows. The rows end where their allocation does, so a sanitizer sees any overread.
 struct Problem {
-    Problem(std::size_t channel_count, std::uint32_t centre_count, std::size_t row_count,
-            std::size_t padding = 0, float offset = 0)
+    Problem(std::size_t channel_count, std::uint32_t centre_count, std::size_t row_count, std::size_t padding = 0,
+            float offset = 0)
         : channels(channel_count),
           count(centre_count),
           values((row_count - 1) * (channels + padding) + channels),
@@ -43,8 +43,7 @@ struct Problem {
     double distance(const float* row, std::size_t centre) const {
         double sum = is_used(centre) ? 0 : std::numeric_limits<double>::infinity();
         for (std::size_t c = 0; c < channels; ++c) {
-            if (!std::isnan(row[c]))
-                sum += std::pow((double{row[c]} - centres[centre][c]) * table.gain[c], 2);
+            if (!std::isnan(row[c])) sum += std::pow((double{row[c]} - centres[centre][c]) * table.gain[c], 2);
         }
         return sum;
     }
@@ -117,8 +116,7 @@ TEST_CASE("a tie goes to the lowest index") {
     for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
         Problem problem(channels, centres, 20);
         std::ranges::fill(problem.centres.first(centres), 1.0F);
-        problem.table.build(problem.centres, centres,
-                            [&](std::uint32_t index) { return index >= centres / 2; });
+        problem.table.build(problem.centres, centres, [&](std::uint32_t index) { return index >= centres / 2; });
         std::vector<std::uint32_t> indices(20);
         std::vector<float> distances(20);
         nearest(problem.table, problem.rows, indices.data(), distances.data());
@@ -167,8 +165,7 @@ TEST_CASE("sums agree with the oracle, whether or not the rows dwell in one cont
                 found.squares[indices[i]][c] -= problem.weights[i] * difference * difference;
             }
         }
-        for (const std::span<double> rests :
-             {found.weights, found.sums.first(centres), found.squares.first(centres)}) {
+        for (const std::span<double> rests : {found.weights, found.sums.first(centres), found.squares.first(centres)}) {
             REQUIRE(std::ranges::all_of(rests, [](double rest) { return is_close(rest, 0, 1e-5); }));
         }
     });
@@ -190,8 +187,7 @@ TEST_CASE("the cheapest partner agrees with the oracle") {
                                              {problem.rows[0], 3, 0, problem.table.gain.data()});
         REQUIRE(is_close(found.distance, least));
         REQUIRE((centres == 1 ? found.index == no_point : is_close(cost(found.index), least)));
-        REQUIRE(least_of(problem.weights).index ==
-                std::ranges::min_element(problem.weights) - problem.weights.begin());
+        REQUIRE(least_of(problem.weights).index == std::ranges::min_element(problem.weights) - problem.weights.begin());
     });
 }
 

@@ -19,11 +19,8 @@ const Stream& history() {
 
 /// In the middle of a mini-batch and of a search, with an outlier held.
 Model busy_model(Algorithm algorithm = fuzzy, std::uint32_t contexts = 4) {
-    Model model = make({.channels = 3,
-                        .contexts = contexts,
-                        .max_contexts = 6,
-                        .algorithm = algorithm,
-                        .sketch_points = 64});
+    Model model =
+        make({.channels = 3, .contexts = contexts, .max_contexts = 6, .algorithm = algorithm, .sketch_points = 64});
     learn(model, history());
     return model;
 }

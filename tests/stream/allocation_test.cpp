@@ -26,9 +26,7 @@ void* __libc_realloc(void*, std::size_t);
 void* __libc_memalign(std::size_t, std::size_t);
 
 void* malloc(std::size_t size) noexcept { return count(size), __libc_malloc(size); }
-void* calloc(std::size_t items, std::size_t size) noexcept {
-    return count(items * size), __libc_calloc(items, size);
-}
+void* calloc(std::size_t items, std::size_t size) noexcept { return count(items * size), __libc_calloc(items, size); }
 void* realloc(void* old, std::size_t size) noexcept { return count(size), __libc_realloc(old, size); }
 void* memalign(std::size_t alignment, std::size_t size) noexcept {
     return count(size), __libc_memalign(alignment, size);
@@ -72,15 +70,10 @@ TEST_CASE("set-up makes one allocation of required_bytes, or none in a buffer") 
 }
 
 TEST_CASE("after set-up nothing is allocated") {
-    const Config config{.channels = 5,
-                        .contexts = GENERATE(0U, 12U),
-                        .algorithm = EACH_ALGORITHM,
-                        .half_life = 3000,
-                        .expiry = 6000};
-    const Stream stream = Stream(5)
-                              .regimes(scattered(20, 5, 50, 5), 500)
-                              .exactly({1, missing, 1, 1, 1})
-                              .exactly({1e9F, 1, 1, 1, 1});
+    const Config config{
+        .channels = 5, .contexts = GENERATE(0U, 12U), .algorithm = EACH_ALGORITHM, .half_life = 3000, .expiry = 6000};
+    const Stream stream =
+        Stream(5).regimes(scattered(20, 5, 50, 5), 500).exactly({1, missing, 1, 1, 1}).exactly({1e9F, 1, 1, 1, 1});
     Model model = make(config);
     Model other = make(config);
     Point memberships(stream.size() * config.capacity());
@@ -91,8 +84,8 @@ TEST_CASE("after set-up nothing is allocated") {
               succeeded &= bool(model.learn(stream.samples(), {.memberships = memberships}));
               for (std::size_t i = 0; i < stream.size(); ++i)
                   succeeded &= other.learn(stream[i]) && other.assign(stream[i]);
-              succeeded &= model.assign(stream.samples(), {.memberships = memberships}) &&
-                           other.learn(scattered_channels);
+              succeeded &=
+                  model.assign(stream.samples(), {.memberships = memberships}) && other.learn(scattered_channels);
               model.settle();
               succeeded &= model.merge(other) == Status::ok && save(model, sink) == Status::ok;
               succeeded &= restore(other, sink.buffer) == Status::ok;

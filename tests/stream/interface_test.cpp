@@ -11,8 +11,7 @@ namespace ambit::test {
 namespace {
 
 static_assert(required_bytes({.channels = 16, .contexts = 32}) <= std::size_t{256} * 1024);
-static_assert(required_bytes({.channels = 16, .contexts = 32, .algorithm = fuzzy}) <=
-              std::size_t{256} * 1024);
+static_assert(required_bytes({.channels = 16, .contexts = 32, .algorithm = fuzzy}) <= std::size_t{256} * 1024);
 static_assert(required_bytes({.channels = 0}) == 0);
 
 TEST_CASE("a setting out of range is refused by name") {
@@ -31,8 +30,7 @@ TEST_CASE("a setting out of range is refused by name") {
 }
 
 TEST_CASE("a model lives in exactly required_bytes of a buffer with any contents") {
-    const Config config{
-        .channels = GENERATE(1U, 5U, 37U), .contexts = GENERATE(1U, 7U), .algorithm = EACH_ALGORITHM};
+    const Config config{.channels = GENERATE(1U, 5U, 37U), .contexts = GENERATE(1U, 7U), .algorithm = EACH_ALGORITHM};
     const std::size_t size = required_bytes(config);
     std::vector<std::byte> buffer(size + 64, std::byte{0xAB});
     CHECK(Model::create(config, std::span(buffer).first(size - 1)).error() == Status::buffer_too_small);
@@ -60,8 +58,7 @@ TEST_CASE("a model that has learned nothing is not ready") {
 TEST_CASE("the first distinct samples each get a context, and equal ones share it") {
     const Config config{.channels = 1, .contexts = 3, .algorithm = EACH_ALGORITHM};
     Model model = make(config);
-    for (ContextId id = 1; id <= 3; ++id)
-        CHECK(model.learn(Point{10.0F * static_cast<float>(id - 1)})->id == id);
+    for (ContextId id = 1; id <= 3; ++id) CHECK(model.learn(Point{10.0F * static_cast<float>(id - 1)})->id == id);
     model.settle();
     CHECK(first_channels(model) == Point{0, 10, 20});
     CHECK(first_channels(learned(config, Stream(1).exactly({0.1F}, 1000))) == Point{0.1F});
@@ -112,16 +109,14 @@ TEST_CASE("strided arrays and Eigen views give the same model as packed samples"
 TEST_CASE("a block gets the results that its samples get one by one") {
     const Model model = learned({.channels = 2, .contexts = 3, .algorithm = EACH_ALGORITHM},
                                 Stream(2).regimes({{0, 0}, {3, 3}, {9, 0}}, 300, 1));
-    const Stream probes =
-        Stream(2).at({4, 1}, 100, 3).exactly({missing, 3}).exactly({1e9F, 0}).at({4, 1}, 100, 20);
+    const Stream probes = Stream(2).at({4, 1}, 100, 3).exactly({missing, 3}).exactly({1e9F, 0}).at({4, 1}, 100, 20);
     const std::size_t count = probes.size();
     std::vector<Slot> slots(count);
     std::vector<std::uint8_t> outliers(count);
     Point distances(count);
     Point novelties(count);
     Point memberships(3 * count);
-    const Tally tally =
-        *model.assign(probes.samples(), {{}, slots, distances, novelties, outliers, memberships});
+    const Tally tally = *model.assign(probes.samples(), {{}, slots, distances, novelties, outliers, memberships});
     CHECK(tally.outliers == static_cast<std::uint64_t>(std::ranges::count(outliers, 1)));
     for (std::size_t i = 0; i < count; ++i) {
         Point alone(3);

@@ -7,10 +7,8 @@ namespace {
 
 TEST_CASE("one spike changes nothing, wherever it comes") {
     const std::size_t before = GENERATE(0, 10, 40, 500);
-    const Stream stream =
-        Stream(1).mixed({{0}, {10}}, before).exactly({1e6F}).mixed({{0}, {10}}, 1000 - before);
-    const Model model =
-        learned({.channels = 1, .contexts = GENERATE(2U, 0U), .algorithm = EACH_ALGORITHM}, stream);
+    const Stream stream = Stream(1).mixed({{0}, {10}}, before).exactly({1e6F}).mixed({{0}, {10}}, 1000 - before);
+    const Model model = learned({.channels = 1, .contexts = GENERATE(2U, 0U), .algorithm = EACH_ALGORITHM}, stream);
     CHECK_THAT(first_channels(model), near({0, 10}, 0.02));
     CHECK(model.codebook().scales()[0] == Approx(5).epsilon(0.01));
     CHECK(total_weight(model) == Approx(2000));
@@ -30,10 +28,8 @@ TEST_CASE("frequent glitches take no context, whether they are one impossible va
     const bool are_scattered = GENERATE(false, true);
     std::mt19937 random(3);
     std::uniform_real_distribution<float> wild(100, 1000);
-    for (std::size_t i = 99; i < stream.size(); i += 70)
-        stream.values[i] = are_scattered ? wild(random) : 65535;
-    const Model model =
-        learned({.channels = 1, .contexts = GENERATE(2U, 0U), .algorithm = EACH_ALGORITHM}, stream);
+    for (std::size_t i = 99; i < stream.size(); i += 70) stream.values[i] = are_scattered ? wild(random) : 65535;
+    const Model model = learned({.channels = 1, .contexts = GENERATE(2U, 0U), .algorithm = EACH_ALGORITHM}, stream);
     CHECK_THAT(first_channels(model), near({0, 10}, 0.02));
 }
 
@@ -56,8 +52,7 @@ TEST_CASE("a short burst does not take the place of contexts that stand apart") 
 }
 
 TEST_CASE("a sensor that reads nonsense for a while does not silence its channel") {
-    const Stream stream =
-        Stream(2).mixed({{0, 0}, {5, 0}}, 5000).at({-9999, 0}, 150).mixed({{0, 0}, {5, 0}}, 5000);
+    const Stream stream = Stream(2).mixed({{0, 0}, {5, 0}}, 5000).at({-9999, 0}, 150).mixed({{0, 0}, {5, 0}}, 5000);
     const Model model = learned({.channels = 2, .contexts = 3, .algorithm = EACH_ALGORITHM}, stream);
     CHECK(finds_all(model, {{0, 0}, {5, 0}, {-9999, 0}}, 0.1F));
     CHECK(model.codebook().scales()[0] == Approx(2.5).epsilon(0.02));
@@ -74,8 +69,8 @@ TEST_CASE("a channel that is constant at first counts once it moves, and a spike
 TEST_CASE("steady Gaussian data is hardly ever flagged") {
     const std::uint32_t channels = GENERATE(1, 2, 16);
     const Stream stream = Stream(channels).mixed(scattered(4, channels, 40, 6), 5000, 1);
-    const Model model = learned(
-        {.channels = channels, .contexts = GENERATE(0U, 4U, 32U), .algorithm = EACH_ALGORITHM}, stream);
+    const Model model =
+        learned({.channels = channels, .contexts = GENERATE(0U, 4U, 32U), .algorithm = EACH_ALGORITHM}, stream);
     CHECK(model.tally().outliers < stream.size() / 200);
 }
 

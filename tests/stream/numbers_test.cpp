@@ -47,8 +47,7 @@ TEST_CASE("a heavy context still counts light samples") {
 
 TEST_CASE("a sample with an infinite or huge value is rejected and counted, and the rest are learned") {
     const float bad = GENERATE(as<float>{}, infinite, -infinite, 3e38F, 1.1e15F);
-    const Stream stream =
-        Stream(2).mixed({{0, 0}, {10, 10}}, 100).exactly({1, bad}).mixed({{0, 0}, {10, 10}}, 100);
+    const Stream stream = Stream(2).mixed({{0, 0}, {10, 10}}, 100).exactly({1, bad}).mixed({{0, 0}, {10, 10}}, 100);
     Model model = make({.channels = 2, .contexts = 2, .algorithm = EACH_ALGORITHM});
     std::vector<ContextId> ids(stream.size());
     const Tally tally = *model.learn(stream.samples(), {.ids = ids});
@@ -99,8 +98,7 @@ TEST_CASE("stand-ins for missing values make no context of their own") {
         if (pattern == 0 ? i < 100 : pattern == 1 && i % 10 != 0) stream.values[3 * i + 1] = missing;
         if (pattern == 2) stream.values[3 * i + random() % 3] = missing;
     }
-    const Model model =
-        learned({.channels = 3, .contexts = GENERATE(0U, 3U), .algorithm = EACH_ALGORITHM}, stream);
+    const Model model = learned({.channels = 3, .contexts = GENERATE(0U, 3U), .algorithm = EACH_ALGORITHM}, stream);
     CAPTURE(seed, pattern, model.config().contexts);
     CHECK(model.codebook().contexts().size() == 3);
     CHECK(finds_all(model, centres, 0.3F));
@@ -116,8 +114,8 @@ TEST_CASE("a weight that all samples share changes nothing") {
 }
 
 TEST_CASE("a channel that is never present is ignored") {
-    const Model model = learned({.channels = 2, .algorithm = EACH_ALGORITHM},
-                                Stream(2).regimes({{0, missing}, {10, missing}}, 500));
+    const Model model =
+        learned({.channels = 2, .algorithm = EACH_ALGORITHM}, Stream(2).regimes({{0, missing}, {10, missing}}, 500));
     CHECK_THAT(first_channels(model), near({0, 10}, 0.05));
     CHECK(model.codebook().scales()[1] == infinite);
     CHECK_FALSE(model.assign(Point{10, 12345})->outlier);
@@ -137,8 +135,7 @@ TEST_CASE("weights count") {
     REQUIRE(one.learn(Point{10}, 9));
     one.settle();
     CHECK_THAT(first_channels(one), near({9}, 1e-5));
-    for (const float bad : {-1.0F, missing, infinite})
-        CHECK(one.learn(Point{9}, bad).error() == Status::bad_weight);
+    for (const float bad : {-1.0F, missing, infinite}) CHECK(one.learn(Point{9}, bad).error() == Status::bad_weight);
     CHECK(total_weight(one) == 10);
 }
 
@@ -152,8 +149,7 @@ TEST_CASE("the scales are the channels' standard deviations") {
 TEST_CASE("given scales decide which channel matters") {
     const Stream stream = Stream(2).mixed({{0, 0}, {0, 10}, {10, 0}, {10, 10}}, 200);
     const Point scales{1, 100};
-    const Model model =
-        learned({.channels = 2, .contexts = 2, .scaling = Scaling::given, .scales = scales}, stream);
+    const Model model = learned({.channels = 2, .contexts = 2, .scaling = Scaling::given, .scales = scales}, stream);
     CHECK(finds_all(model, {{0, 5}, {10, 5}}, 0.1F));
     CHECK(model.assign(Point{3, 405})->distance == Approx(5).margin(0.05));
 }
@@ -170,8 +166,7 @@ TEST_CASE("memberships follow the formula of fuzzy c-means") {
     CHECK(memberships_at(2, 0) == Point{1, 0});
     CHECK_THAT(memberships_at(2, 2), near({16.0F / 17, 1.0F / 17}, 1e-6));
     CHECK(memberships_at(1.0001F, 0.1F) == Point{1, 0});
-    CHECK(Model::create({.channels = 1, .algorithm = fuzzy, .fuzziness = 0.8F}).error() ==
-          Status::bad_fuzziness);
+    CHECK(Model::create({.channels = 1, .algorithm = fuzzy, .fuzziness = 0.8F}).error() == Status::bad_fuzziness);
 }
 
 TEST_CASE("fuzzy centroids are the fixed point of fuzzy c-means, not the means") {

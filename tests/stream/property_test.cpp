@@ -28,9 +28,8 @@ public:
         std::map<Slot, ContextId> listed;
         for (const Context& context : codebook.contexts()) {
             listed[context.slot] = context.id;
-            is_consistent &=
-                std::isfinite(context.weight + context.radius) && context.radius > 0 &&
-                std::ranges::all_of(context.centroid, [](float value) { return std::isfinite(value); });
+            is_consistent &= std::isfinite(context.weight + context.radius) && context.radius > 0 &&
+                             std::ranges::all_of(context.centroid, [](float value) { return std::isfinite(value); });
         }
         is_consistent &= listed == live_ && codebook.version() > version_;
         version_ = codebook.version();
@@ -92,12 +91,11 @@ std::vector<ContextId> learn_in_pieces(Model& model, const Block& block) {
     for (std::size_t first = 0, count = 0; first < ids.size(); first += count) {
         count = std::min<std::size_t>(ids.size() - first, random() % 2 == 0 ? 1 : random() % 90);
         if (count == 1 && block.times.empty()) {
-            const auto result =
-                model.learn(block.stream[first], block.weights.empty() ? 1 : block.weights[first]);
+            const auto result = model.learn(block.stream[first], block.weights.empty() ? 1 : block.weights[first]);
             ids[first] = result ? result->id : no_context;
         } else {
-            RC_ASSERT(bool(model.learn(block.samples().slice(first, count),
-                                       {.ids = std::span(ids).subspan(first, count)})));
+            RC_ASSERT(
+                bool(model.learn(block.samples().slice(first, count), {.ids = std::span(ids).subspan(first, count)})));
         }
     }
     return ids;
@@ -149,14 +147,13 @@ TEST_CASE("the weight of all contexts is that of the samples, less outliers that
         for (int shard = *rc::gen::element(1, 3); shard > 0; --shard) {
             // A long calm start, so that the screening of the first samples holds none back.
             Stream stream = Stream(config.channels).at(Point(config.channels), 100, 1);
-            stream.regimes(scattered(5, config.channels, *rc::gen::element(3.0F, 100.0F), 0,
-                                     *rc::gen::arbitrary<unsigned>()),
-                           400, 1);
+            stream.regimes(
+                scattered(5, config.channels, *rc::gen::element(3.0F, 100.0F), 0, *rc::gen::arbitrary<unsigned>()), 400,
+                1);
             const Point weights(stream.size(), 0.25F);
             flagged +=
-                0.25 *
-                static_cast<double>(
-                    shards.emplace_back(make(config)).learn(stream.samples().weighted(weights))->outliers);
+                0.25 * static_cast<double>(
+                           shards.emplace_back(make(config)).learn(stream.samples().weighted(weights))->outliers);
             offered += 0.25 * static_cast<double>(stream.size());
         }
         Model total = make(config);

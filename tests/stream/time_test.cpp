@@ -8,15 +8,13 @@ namespace {
 TEST_CASE("regimes that come one after another each get their context") {
     const float sigma = GENERATE(0.0F, 0.1F);
     const Stream stream = Stream(1).regimes({{0}, {10}, {20}}, 1000, sigma);
-    const Model model =
-        learned({.channels = 1, .contexts = GENERATE(3U, 0U), .algorithm = EACH_ALGORITHM}, stream);
+    const Model model = learned({.channels = 1, .contexts = GENERATE(3U, 0U), .algorithm = EACH_ALGORITHM}, stream);
     CHECK_THAT(first_channels(model), near({0, 10, 20}, 0.02));
     CHECK(total_weight(model) == Approx(3000));
 }
 
 TEST_CASE("an idle context keeps its place and its id") {
-    const Config config{
-        .channels = 1, .contexts = 2, .algorithm = EACH_ALGORITHM, .half_life = GENERATE(0.0, 1000.0)};
+    const Config config{.channels = 1, .contexts = 2, .algorithm = EACH_ALGORITHM, .half_life = GENERATE(0.0, 1000.0)};
     Model model = learned(config, Stream(1).regimes({{0}, {10}}, 50));
     const ContextId idle = id_at(model, {10});
     const Stream busy = Stream(1).at({0}, 50000);
@@ -63,8 +61,7 @@ TEST_CASE("one wild time stamp, or two clocks that disagree, take no time") {
     const Stream stream = Stream(1).regimes({{0}, {10}}, 1000);
     const auto weight_with = [&](auto time_of) {
         std::vector<double> times(stream.size());
-        for (std::size_t i = 0; i < times.size(); ++i)
-            times[i] = 1.7e9 + 0.01 * static_cast<double>(i) + time_of(i);
+        for (std::size_t i = 0; i < times.size(); ++i) times[i] = 1.7e9 + 0.01 * static_cast<double>(i) + time_of(i);
         Model model = make({.channels = 1, .half_life = 100, .expiry = 1000});
         REQUIRE(model.learn(stream.samples().timed(times)));
         model.settle();
@@ -79,8 +76,8 @@ TEST_CASE("one wild time stamp, or two clocks that disagree, take no time") {
 
 TEST_CASE("under a half-life, idle regimes keep their ids and the busy one stays whole") {
     const std::vector<Point> centres{{0, 0}, {10, 10}, {20, 20}};
-    Model model = learned({.channels = 2, .algorithm = EACH_ALGORITHM, .half_life = 500},
-                          Stream(2).mixed(centres, 1000));
+    Model model =
+        learned({.channels = 2, .algorithm = EACH_ALGORITHM, .half_life = 500}, Stream(2).mixed(centres, 1000));
     const Stream probes = Stream(2).regimes(centres, 1, 0);
     const std::vector<ContextId> before = ids_of(model, probes);
     learn(model, Stream(2, 2).at(centres[0], 60000));
@@ -117,8 +114,8 @@ TEST_CASE("with a half-life the centroids follow a drift and keep their ids") {
 }
 
 TEST_CASE("a context expires only when it has been idle for the expiry") {
-    Model model = learned({.channels = 1, .algorithm = EACH_ALGORITHM, .expiry = 5000},
-                          Stream(1).regimes({{10}, {0}}, 500));
+    Model model =
+        learned({.channels = 1, .algorithm = EACH_ALGORITHM, .expiry = 5000}, Stream(1).regimes({{10}, {0}}, 500));
     const ContextId idle = id_at(model, {10});
     EventLog log;
     model.set_listener(&log);

@@ -20,8 +20,7 @@ T checked(Result<T> result) {
 Stream& Stream::at(const Point& centre, std::size_t count, float sigma) {
     std::normal_distribution<float> normal;
     for (std::size_t i = 0; i < count; ++i) {
-        for (const float value : centre)
-            values.push_back(sigma != 0 ? value + sigma * normal(random_) : value);
+        for (const float value : centre) values.push_back(sigma != 0 ? value + sigma * normal(random_) : value);
     }
     return *this;
 }
@@ -45,8 +44,8 @@ std::vector<Point> scattered(std::size_t count, std::size_t channels, float side
         for (float& value : point) value = uniform(random);
         const auto is_far = [&](const Point& other) {
             const auto square = [](float a, float b) { return (a - b) * (a - b); };
-            return std::transform_reduce(point.begin(), point.end(), other.begin(), 0.0F, std::plus(),
-                                         square) >= gap * gap;
+            return std::transform_reduce(point.begin(), point.end(), other.begin(), 0.0F, std::plus(), square) >=
+                   gap * gap;
         };
         if (std::ranges::all_of(points, is_far)) points.push_back(point);
     }
@@ -106,8 +105,7 @@ bool finds_all(const Model& model, const std::vector<Point>& centres, float tole
     for (const Point& centre : centres) {
         const Context context = context_at(model, centre);
         const auto is_near = [&](float a, float b) { return std::abs(a - b) <= tolerance; };
-        if (!std::ranges::equal(context.centroid, centre, is_near) || !ids.insert(context.id).second)
-            return false;
+        if (!std::ranges::equal(context.centroid, centre, is_near) || !ids.insert(context.id).second) return false;
     }
     return true;
 }

@@ -35,8 +35,7 @@ private:
 };
 
 /// Uniform in a cube, at least `gap` apart.
-std::vector<Point> scattered(std::size_t count, std::size_t channels, float side, float gap,
-                             unsigned seed = 1);
+std::vector<Point> scattered(std::size_t count, std::size_t channels, float side, float gap, unsigned seed = 1);
 
 Model make(const Config& config);
 /// A model that has learned the stream and settled.

@@ -27,8 +27,8 @@ struct Assignment {
     bool outlier = false;
 };
 
-/// Where to write the results for a block: one element per sample in each array that is wanted.
-/// A sample that has no assignment gets the defaults of `Assignment`, and memberships of 0.
+/// Where to write the results for a block: one element per sample in each array that is wanted. A sample that has no
+/// assignment gets the defaults of `Assignment`, and memberships of 0.
 struct Assignments {
     std::span<ContextId> ids = {};
     std::span<Slot> slots = {};

@@ -26,8 +26,8 @@ struct Context {
     float outlier_distance;
 };
 
-/// All that assigning reads. It belongs to a model, and shows each new version as the model learns.
-/// Any number of threads may use it while nobody learns.
+/// All that assigning reads. It belongs to a model, and shows each new version as the model learns. Any number of
+/// threads may use it while nobody learns.
 class Codebook {
 public:
     explicit Codebook(const stream::Assigner& assigner) : assigner_(&assigner) {}
@@ -38,13 +38,13 @@ public:
     std::uint32_t capacity() const;
     /// In the order of their slots.
     std::span<const Context> contexts() const;
-    /// What each channel's differences are divided by, in raw units. 0 marks a channel that has never moved:
-    /// it adds no distance, and a sample that moves it is an outlier. Infinity marks one that is ignored,
-    /// because it has hardly ever been present.
+    /// What each channel's differences are divided by, in raw units. 0 marks a channel that has never moved: it adds no
+    /// distance, and a sample that moves it is an outlier. Infinity marks one that is ignored, because it has hardly
+    /// ever been present.
     std::span<const float> scales() const;
 
-    /// Fails with `not_ready` before the first context, `wrong_shape` or `bad_sample`. `memberships` is
-    /// empty, or has `capacity()` elements. Costs one distance per context.
+    /// Fails with `not_ready` before the first context, `wrong_shape` or `bad_sample`. `memberships` is empty, or has
+    /// `capacity()` elements. Costs one distance per context.
     Result<Assignment> assign(std::span<const float> sample, std::span<float> memberships = {}) const;
     /// Fails with `not_ready` or `wrong_shape`. Bad samples are counted, and the others assigned.
     Result<Tally> assign(const Samples& samples, const Assignments& results) const;

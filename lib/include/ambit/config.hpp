@@ -56,8 +56,8 @@ struct Config {
     double half_life = 0;
     /// A context without a sample for this long retires. Same unit as `half_life`; 0 keeps it for good.
     double expiry = 0;
-    /// Points in the sketch, at least 64 and 4 per context. With 0 it is 256 for up to 8 contexts, and
-    /// 48 more for each further one.
+    /// Points in the sketch, at least 64 and 4 per context. With 0 it is 256 for up to 8 contexts, and 48 more for each
+    /// further one.
     std::uint32_t sketch_points = 0;
     std::uint64_t seed = 1;
 
@@ -71,12 +71,8 @@ struct Config {
 
 /// `Status::ok`, or the first setting that is out of range.
 constexpr Status validate(const Config& config) {
-    const auto is_duration = [](double time) {
-        return time >= 0 && time <= std::numeric_limits<double>::max();
-    };
-    const auto is_scale = [](float scale) {
-        return scale >= 1 / magnitude_limit && scale <= magnitude_limit;
-    };
+    const auto is_duration = [](double time) { return time >= 0 && time <= std::numeric_limits<double>::max(); };
+    const auto is_scale = [](float scale) { return scale >= 1 / magnitude_limit && scale <= magnitude_limit; };
     if (config.channels == 0 || config.channels > channel_limit) return Status::bad_channels;
     if (config.capacity() == 0 || config.capacity() > context_limit) return Status::bad_contexts;
     if (config.sketch_capacity() < std::max(4 * config.capacity(), std::uint32_t{64}) ||

@@ -22,14 +22,14 @@ struct Event {
     ContextId other = no_context;
 };
 
-/// Hears of changes from inside `learn`, `settle` and `merge`. It must not throw, and may use the model
-/// only through `config`, `tally` and, in `on_codebook`, the codebook.
+/// Hears of changes from inside `learn`, `settle` and `merge`. It must not throw, and may use the model only through
+/// `config`, `tally` and, in `on_codebook`, the codebook.
 class Listener {
 public:
     virtual void on_event(const Event& /*event*/) {}
 
-    /// A new version, after the events that led to it. Counting all samples ever accepted or rejected from
-    /// 0, it assigns those from `first_sample` on. The results of the earlier ones are written by now.
+    /// A new version, after the events that led to it. Counting all samples ever accepted or rejected from 0, it
+    /// assigns those from `first_sample` on. The results of the earlier ones are written by now.
     virtual void on_codebook(const Codebook& /*codebook*/, std::uint64_t /*first_sample*/) {}
 
 protected:

@@ -27,9 +27,9 @@ constexpr std::size_t required_bytes(const Config& config) {
 
 /// Learns the contexts of a stream in one pass and in fixed memory.
 ///
-/// After `create` nothing allocates, throws or blocks. A call that fails changes nothing but the count of
-/// rejected samples. The same samples give the same model, however they are cut into calls. Const members
-/// are safe from many threads while nobody learns.
+/// After `create` nothing allocates, throws or blocks. A call that fails changes nothing but the count of rejected
+/// samples. The same samples give the same model, however they are cut into calls. Const members are safe from many
+/// threads while nobody learns.
 class Model {
 public:
     /// Makes one allocation, of `required_bytes(config)`.
@@ -37,12 +37,11 @@ public:
     /// Lives in `buffer`, which must outlive the model and be aligned to `buffer_alignment`.
     static Result<Model> create(const Config& config, std::span<std::byte> buffer);
 
-    /// Assigns a sample and learns from it. Fails with `wrong_shape`, with `bad_sample` or `bad_weight` (both
-    /// are counted), and with `not_ready` for a sample of weight 0 before the first context.
-    Result<Assignment> learn(std::span<const float> sample, float weight = 1,
-                             std::span<float> memberships = {});
-    /// The same for a block, several times faster per sample. Fails only with `wrong_shape`: bad samples are
-    /// counted, and the others learned.
+    /// Assigns a sample and learns from it. Fails with `wrong_shape`, with `bad_sample` or `bad_weight` (both are
+    /// counted), and with `not_ready` for a sample of weight 0 before the first context.
+    Result<Assignment> learn(std::span<const float> sample, float weight = 1, std::span<float> memberships = {});
+    /// The same for a block, several times faster per sample. Fails only with `wrong_shape`: bad samples are counted,
+    /// and the others learned.
     Result<Tally> learn(const Samples& samples, const Assignments& results = {});
 
     Result<Assignment> assign(std::span<const float> sample, std::span<float> memberships = {}) const {
@@ -52,13 +51,13 @@ public:
         return codebook().assign(samples, results);
     }
 
-    /// Ends the mini-batch and searches thoroughly for better contexts, as at the end of a file. Its cost
-    /// depends on the config, not on the number of samples. Learning can go on afterwards.
+    /// Ends the mini-batch and searches thoroughly for better contexts, as at the end of a file. Its cost depends on
+    /// the config, not on the number of samples. Learning can go on afterwards.
     void settle();
 
-    /// Takes in all that `other` has learned, then settles. The contexts of this model keep their ids where
-    /// they keep their place. `new_ids` is empty or has an element per slot of `other`, and receives the
-    /// context that now covers each. Fails with `incompatible_model` if the channel counts differ.
+    /// Takes in all that `other` has learned, then settles. The contexts of this model keep their ids where they keep
+    /// their place. `new_ids` is empty or has an element per slot of `other`, and receives the context that now covers
+    /// each. Fails with `incompatible_model` if the channel counts differ.
     Status merge(const Model& other, std::span<ContextId> new_ids = {});
 
     /// Makes later ids and codebook versions exceed these. Use it after falling back to an older snapshot.
@@ -71,8 +70,7 @@ public:
     Codebook codebook() const;
     /// Over the model's whole life.
     Tally tally() const;
-    /// How often a search has replaced the contexts with better ones. Each time some samples change their
-    /// context.
+    /// How often a search has replaced the contexts with better ones. Each time some samples change their context.
     std::uint64_t reorganisations() const;
     /// Verifies the model's internal consistency, in time linear in its size.
     bool invariants_hold() const;

@@ -5,8 +5,8 @@
 
 namespace ambit {
 
-/// A borrowed block of samples in raw units. NaN marks a missing channel.
-/// Channel `c` of sample `i` is `values[i * stride + c * channel_stride]`.
+/// A borrowed block of samples in raw units. NaN marks a missing channel. Channel `c` of sample `i` is `values[i *
+/// stride + c * channel_stride]`.
 struct Samples {
     const float* values = nullptr;
     std::size_t count = 0;
@@ -15,8 +15,7 @@ struct Samples {
     std::size_t channel_stride = 1;
     /// One per sample, or none for 1 each. A sample of weight 0 is assigned, and changes nothing.
     std::span<const float> weights = {};
-    /// One per sample, or none to count time in samples. A step backwards, or a lone wild stamp, counts as no
-    /// time.
+    /// One per sample, or none to count time in samples. A step backwards, or a lone wild stamp, counts as no time.
     std::span<const double> times = {};
 
     /// Samples that follow each other in memory. If `values` ends within a sample, the model refuses them.

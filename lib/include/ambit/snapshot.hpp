@@ -21,8 +21,8 @@ protected:
     ~Sink() = default;
 };
 
-/// Writes the whole state of a model, from which learning goes on exactly as if it had never stopped.
-/// `notes` are the caller's own bytes, such as channel names. Allocates nothing; fails with `write_failed`.
+/// Writes the whole state of a model, from which learning goes on exactly as if it had never stopped. `notes` are the
+/// caller's own bytes, such as channel names. Allocates nothing; fails with `write_failed`.
 Status save(const Model& model, Sink& sink, std::span<const std::byte> notes = {});
 
 inline std::vector<std::byte> save(const Model& model, std::span<const std::byte> notes = {}) {
@@ -44,16 +44,16 @@ struct SnapshotInfo {
     std::span<const std::byte> notes;
 };
 
-/// Verifies a snapshot's checksum and reads its outline. Like `load` and `restore`, it fails with
-/// `not_a_snapshot`, `snapshot_truncated`, `snapshot_damaged` or `snapshot_too_new`.
+/// Verifies a snapshot's checksum and reads its outline. Like `load` and `restore`, it fails with `not_a_snapshot`,
+/// `snapshot_truncated`, `snapshot_damaged` or `snapshot_too_new`.
 Result<SnapshotInfo> inspect(std::span<const std::byte> snapshot);
 
 /// A model with the snapshot's config and state, in one allocation.
 Result<Model> load(std::span<const std::byte> snapshot);
 
-/// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are
-/// equal. After a failure the model is as it was, except that a snapshot whose checksum is right and whose
-/// contents are impossible leaves it empty.
+/// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are equal.
+/// After a failure the model is as it was, except that a snapshot whose checksum is right and whose contents are
+/// impossible leaves it empty.
 Status restore(Model& model, std::span<const std::byte> snapshot);
 
 }  // namespace ambit

@@ -8,8 +8,8 @@ constexpr double separation = 2.5;
 /// Fewer samples may be strays, which look separated from anything.
 constexpr double least_samples = 8;
 constexpr std::uint32_t most_exact_groups = 8;
-/// Separated groups are the answer if they leave this share of the error, or if finer clusters lower its
-/// logarithm by at most `most_structure` more than they would in Gaussians.
+/// Separated groups are the answer if they leave this share of the error, or if finer clusters lower its logarithm by
+/// at most `most_structure` more than they would in Gaussians.
 constexpr double negligible_error = 0.1;
 constexpr double most_structure = 0.15;
 
@@ -23,21 +23,19 @@ constexpr double loyalty = 0.15;
 constexpr double greatest_loyalty = 0.08;
 
 double dimensions_of(const Workbench& bench) {
-    return static_cast<double>(std::max<std::ptrdiff_t>(
-        1, std::ranges::count_if(bench.metric(), [](float gain) { return gain > 0; })));
+    return static_cast<double>(
+        std::max<std::ptrdiff_t>(1, std::ranges::count_if(bench.metric(), [](float gain) { return gain > 0; })));
 }
 
-/// The logarithm of the share of its error that a round Gaussian keeps when it is cut into `parts`. Many
-/// parts follow Zador's law, `parts^(-2/dimensions)`; the shortfall of fewer is a fit to simulated
-/// quantisers.
+/// The logarithm of the share of its error that a round Gaussian keeps when it is cut into `parts`. Many parts follow
+/// Zador's law, `parts^(-2/dimensions)`; the shortfall of fewer is a fit to simulated quantisers.
 double log_gaussian_error(double parts, double dimensions) {
-    const double shortfall =
-        std::min(1 + 0.45 * std::log(dimensions), 2.5) * (1 - std::exp(-0.7 * std::log(parts)));
+    const double shortfall = std::min(1 + 0.45 * std::log(dimensions), 2.5) * (1 - std::exp(-0.7 * std::log(parts)));
     return (shortfall - 2 * std::log(parts)) / dimensions;
 }
 
-/// Over how many channels the error within the clusters is spread, in effect. Scaling squeezes the channels
-/// in which groups lie apart, so even round groups have fewer than all.
+/// Over how many channels the error within the clusters is spread, in effect. Scaling squeezes the channels in which
+/// groups lie apart, so even round groups have fewer than all.
 double dimensions_within(const Workbench& bench, const PointSet& points) {
     double sum = 0;
     double squares = 0;
@@ -62,8 +60,7 @@ double total_error(const Workbench& bench) {
     double error = partition.error();
     for (std::size_t c = 0; c < bench.metric().size(); ++c) {
         double mean = 0;
-        for (std::uint32_t i = 0; i < partition.count(); ++i)
-            mean += partition[i].weight * partition.centres[i][c];
+        for (std::uint32_t i = 0; i < partition.count(); ++i) mean += partition[i].weight * partition.centres[i][c];
         for (std::uint32_t i = 0; i < partition.count(); ++i) {
             const double offset = (partition.centres[i][c] - mean / weight) * bench.metric()[c];
             error += partition[i].weight * offset * offset;
@@ -86,8 +83,8 @@ std::uint32_t nearest_other(const Workbench& bench, std::uint32_t index) {
 }
 
 /// The deviation of a cluster's members along the line to another centre, which is `distance` away.
-double deviation_towards(const Workbench& bench, const PointSet& points, std::uint32_t index,
-                         std::uint32_t other, double distance) {
+double deviation_towards(const Workbench& bench, const PointSet& points, std::uint32_t index, std::uint32_t other,
+                         double distance) {
     const std::span<const float> centre = bench.trial.centres[index];
     const std::span<const float> target = bench.trial.centres[other];
     const std::span<const float> gains = bench.metric();
@@ -98,8 +95,8 @@ double deviation_towards(const Workbench& bench, const PointSet& points, std::ui
         if (points.labels[point] != index) continue;
         double along = 0;
         for (std::size_t c = 0; c < gains.size(); ++c) {
-            along += (double{points.rows[point][c]} - centre[c]) * (double{target[c]} - centre[c]) *
-                     gains[c] * gains[c];
+            along +=
+                (double{points.rows[point][c]} - centre[c]) * (double{target[c]} - centre[c]) * gains[c] * gains[c];
         }
         along /= distance;
         weight += points.rows.weights[point];
@@ -108,16 +105,14 @@ double deviation_towards(const Workbench& bench, const PointSet& points, std::ui
     return weight > 0 ? std::sqrt(error / weight) : 0;
 }
 
-/// Many exact values side by side are the steps of a coarse sensor, not as many regimes. On meeting such a
-/// pair this sets `step`, and from then on no two clusters count as narrower than that.
+/// Many exact values side by side are the steps of a coarse sensor, not as many regimes. On meeting such a pair this
+/// sets `step`, and from then on no two clusters count as narrower than that.
 bool is_separated(const Workbench& bench, const PointSet& points, std::uint32_t index, double& step) {
     const Partition& partition = bench.trial;
     const std::uint32_t other = nearest_other(bench, index);
     if (std::max(partition[index].support, partition[other].support) >= sheltered_support) return true;
-    const double squared =
-        squared_distance(partition.centres[index], partition.centres[other], bench.metric());
-    // The means of few samples in many channels lie apart by chance, the more so when a search has picked
-    // them.
+    const double squared = squared_distance(partition.centres[index], partition.centres[other], bench.metric());
+    // The means of few samples in many channels lie apart by chance, the more so when a search has picked them.
     double chance = 0;
     for (const Cluster& cluster : {partition[index], partition[other]}) {
         const double samples = cluster.support * established_samples;
@@ -136,8 +131,7 @@ void merge_with_labels(Partition& partition, const PointSet& points, const Pair&
     const auto first = static_cast<std::uint16_t>(pair.first);
     const auto second = static_cast<std::uint16_t>(pair.second);
     const auto last = static_cast<std::uint16_t>(partition.count());
-    for (std::uint16_t& label : points.labels)
-        label = label == second ? first : label == last ? second : label;
+    for (std::uint16_t& label : points.labels) label = label == second ? first : label == last ? second : label;
 }
 
 }  // namespace
@@ -203,10 +197,9 @@ bool Census::groups_explain_all(const Workbench& bench, const PointSet& points) 
     for (const Cluster& group : bench.trial.all()) squares += group.error * group.error;
     const double parts_per_group = 1 + (finest_count_ - bench.trial.count()) * squares / (error * error);
     const double chance = chance_per_cluster / 2 * finest_count_ / samples_;
-    const double structure = log_gaussian_error(parts_per_group, dimensions_within(bench, points)) -
-                             std::log(finest_error_ / error);
-    return error <= negligible_error * leniency * total_error_ ||
-           structure - chance <= most_structure * leniency;
+    const double structure =
+        log_gaussian_error(parts_per_group, dimensions_within(bench, points)) - std::log(finest_error_ / error);
+    return error <= negligible_error * leniency * total_error_ || structure - chance <= most_structure * leniency;
 }
 
 void Census::transfer(Archive& archive) {

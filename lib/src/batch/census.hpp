@@ -6,13 +6,13 @@ namespace ambit::batch {
 
 /// Finds the number of clusters, by merging a fine partition down pair by pair and judging every level.
 ///
-/// Where the points fall into separated groups with no structure of their own, the answer is those groups.
-/// Real logs seldom do. Then it is the level whose error lies farthest below that of a single round Gaussian
-/// cut into as many parts, less a price for each part.
+/// Where the points fall into separated groups with no structure of their own, the answer is those groups. Real logs
+/// seldom do. Then it is the level whose error lies farthest below that of a single round Gaussian cut into as many
+/// parts, less a price for each part.
 class Census {
 public:
-    /// Starts from the bench's trial, just measured. `present` is the number in use now, which is kept unless
-    /// another is clearly better; `samples` is how many the points stand for.
+    /// Starts from the bench's trial, just measured. `present` is the number in use now, which is kept unless another
+    /// is clearly better; `samples` is how many the points stand for.
     void start(Workbench& bench, std::uint32_t present, double samples);
     /// Call it whenever the bench is idle. Returns false when it is done, with the result in the trial.
     bool advance(Workbench& bench, const PointSet& points, Budget& budget);

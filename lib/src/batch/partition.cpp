@@ -55,8 +55,7 @@ void Partition::transfer(Archive& archive) {
 
 bool Partition::is_sound() const {
     return is_within_limit(centres.first(count_)) && std::ranges::all_of(all(), [](const Cluster& cluster) {
-               return cluster.weight >= 0 && std::isfinite(cluster.weight + cluster.error) &&
-                      cluster.merge_cost >= 0;
+               return cluster.weight >= 0 && std::isfinite(cluster.weight + cluster.error) && cluster.merge_cost >= 0;
            });
 }
 

@@ -34,8 +34,7 @@ public:
     void clear() { count_ = 0; }
     void add(std::span<const float> centre, const Cluster& cluster = {});
     void copy_from(const Partition& other);
-    /// The union takes the place of `pair.first`, and the last cluster that of `pair.second`, the higher
-    /// index.
+    /// The union takes the place of `pair.first`, and the last cluster that of `pair.second`, the higher index.
     void merge(const Pair& pair);
 
     void transfer(Archive& archive);

@@ -9,8 +9,7 @@ namespace {
 /// Clusters stand apart only if the squared distance between them is this many times the mean squared error.
 constexpr double apart_in_spreads = 6;
 
-/// What is left of a cluster's ticket after a split. A cluster large enough to matter is hit within these
-/// guesses.
+/// What is left of a cluster's ticket after a split. A cluster large enough to matter is hit within these guesses.
 constexpr float redraw_share = 0.75F;
 constexpr int member_guesses = 24;
 
@@ -33,8 +32,8 @@ std::uint32_t Workbench::split(const PointSet& points, std::uint32_t wanted) {
     const std::span<Cluster> parents = trial.all();
     // Until the next ranking, a cluster's merge cost is its ticket in this draw.
     for (Cluster& cluster : parents) {
-        const bool can_split = cluster.witness_score > 0 && cluster.witness < points.rows.count &&
-                               cluster.support < sheltered_support;
+        const bool can_split =
+            cluster.witness_score > 0 && cluster.witness < points.rows.count && cluster.support < sheltered_support;
         cluster.merge_cost = can_split ? kernels::saturated(cluster.error * (0.25 + random_.uniform())) : 0;
     }
     lay_out(trial);
@@ -115,12 +114,10 @@ Pair Workbench::partner_of(std::uint32_t index) {
         if (other == index) continue;
         const bool is_free = cluster.weight <= 0 || trial[other].weight <= 0;
         const double exact =
-            is_free ? 0
-                    : kernels::ward_cost<double>(cluster.weight, trial[other].weight, distance_row[other]);
+            is_free ? 0 : kernels::ward_cost<double>(cluster.weight, trial[other].weight, distance_row[other]);
         const auto cost = kernels::saturated(exact);
         if (cost >= cheapest.cost) continue;
-        if (!is_free && stand_apart(cluster, trial[other], distance_row[other], mean_error, spared_radii_))
-            continue;
+        if (!is_free && stand_apart(cluster, trial[other], distance_row[other], mean_error, spared_radii_)) continue;
         cheapest = {std::min(index, other), std::max(index, other), cost};
     }
     return cheapest;

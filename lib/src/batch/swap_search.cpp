@@ -35,8 +35,7 @@ bool SwapSearch::advance(Workbench& bench, const PointSet& points, Budget& budge
             step_ = Step::judge;
             return true;
         case Step::judge:
-            end_swap(bench, points,
-                     bench.trial.count() <= bench.best.count() && bench.gain() > effort_.least_gain);
+            end_swap(bench, points, bench.trial.count() <= bench.best.count() && bench.gain() > effort_.least_gain);
             return true;
         default:
             return false;
@@ -88,8 +87,8 @@ std::uint32_t SwapSearch::widest_breadth() const {
 }
 
 void SwapSearch::transfer(Archive& archive) {
-    archive(step_, effort_.passes, effort_.patience, effort_.centres_per_move, effort_.swaps,
-            effort_.least_gain, count_, breadth_);
+    archive(step_, effort_.passes, effort_.patience, effort_.centres_per_move, effort_.swaps, effort_.least_gain,
+            count_, breadth_);
 }
 
 }  // namespace ambit::batch

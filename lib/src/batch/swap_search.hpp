@@ -18,12 +18,12 @@ struct Effort {
     float least_gain;
 };
 
-/// k-means that escapes local minima: split some clusters with a large error, let the centres move, merge as
-/// many of the cheapest pairs, let them move again, and keep the result if it is better.
+/// k-means that escapes local minima: split some clusters with a large error, let the centres move, merge as many of
+/// the cheapest pairs, let them move again, and keep the result if it is better.
 class SwapSearch {
 public:
-    /// Starts from the bench's trial, and first splits clusters until there are `count`, as far as the points
-    /// allow. With a patience of 0 that is all that it does.
+    /// Starts from the bench's trial, and first splits clusters until there are `count`, as far as the points allow.
+    /// With a patience of 0 that is all that it does.
     void start(Workbench& bench, std::uint32_t count, const Effort& effort);
     /// Call it whenever the bench is idle. Returns false when it is done, with the result in the trial.
     bool advance(Workbench& bench, const PointSet& points, Budget& budget);

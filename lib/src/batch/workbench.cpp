@@ -40,8 +40,8 @@ void Workbench::work(const PointSet& points, Budget& budget) {
     if (job_ == Job::ranking) return rank(budget);
     const Budget scans_per_point = Budget{is_duel() ? 2 : 1} * (is_fuzzy_job() ? 2 : 1);
     const auto affordable = static_cast<std::uint64_t>(budget / scans_per_point) | (kernels::tile_rows - 1);
-    const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(
-        affordable + 1, points.rows.count - std::min<std::size_t>(cursor_, points.rows.count)));
+    const auto count = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(affordable + 1, points.rows.count - std::min<std::size_t>(cursor_, points.rows.count)));
     trial_objective_ += measure(trial, points, cursor_, count);
     if (is_duel()) best_objective_ += measure(best, points, cursor_, count);
     budget -= scans_per_point * count + 1;
@@ -75,8 +75,7 @@ void Workbench::start_pass() {
     if (is_duel()) std::ranges::fill(best.all(), Cluster{});
 }
 
-double Workbench::measure(Partition& partition, const PointSet& points, std::size_t first,
-                          std::size_t count) {
+double Workbench::measure(Partition& partition, const PointSet& points, std::size_t first, std::size_t count) {
     lay_out(partition);
     const bool is_trial = &partition == &trial;
     double objective = 0;
@@ -135,8 +134,7 @@ void Workbench::move_centres() {
             const double to_mean = sums[index][c] * per_weight;
             moved += to_mean * gains[c] * to_mean * gains[c];
             const double mean = centre[c] + to_mean;
-            centre[c] =
-                static_cast<float>(follows_pull ? pulls_.mean(index, c, centre[c], gains[c], mean) : mean);
+            centre[c] = static_cast<float>(follows_pull ? pulls_.mean(index, c, centre[c], gains[c], mean) : mean);
         }
         cluster.error = std::max(0.0, cluster.error - cluster.weight * moved);
     }
@@ -145,8 +143,8 @@ void Workbench::move_centres() {
 void Workbench::transfer_progress(Archive& archive) {
     best.transfer(archive);
     trial.transfer(archive);
-    archive(job_, passes_left_, cursor_, spared_radii_, trial_objective_, best_objective_,
-            previous_objective_, sums.first(trial.count()));
+    archive(job_, passes_left_, cursor_, spared_radii_, trial_objective_, best_objective_, previous_objective_,
+            sums.first(trial.count()));
     pulls_.for_each_sum(trial.count(), [&](float& sum) { archive(sum); });
 }
 

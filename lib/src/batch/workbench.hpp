@@ -13,8 +13,8 @@ inline constexpr float surviving_radii = 1.8F;
 
 /// Where solvers work: the best partition so far, a trial, and the long jobs on them, done in slices.
 ///
-/// A solver only decides what comes next. It edits the trial, orders a job, and is asked again when the bench
-/// is no longer busy. So all solvers are resumable, and none holds more than a few numbers.
+/// A solver only decides what comes next. It edits the trial, orders a job, and is asked again when the bench is no
+/// longer busy. So all solvers are resumable, and none holds more than a few numbers.
 class Workbench : private detail::WorkbenchMemory {
 public:
     enum class Job : std::uint32_t {
@@ -45,15 +45,13 @@ public:
 
     /// Adds up to `wanted` centres to the trial, at members of the clusters with a large error.
     std::uint32_t split(const PointSet& points, std::uint32_t wanted);
-    /// Makes the trial clusters from `first` on dearer to merge, by a random factor, until the next pass. The
-    /// cost
-    /// of a merge ignores how the neighbours would move in, so without this most swaps would only undo their
-    /// split.
+    /// Makes the trial clusters from `first` on dearer to merge, by a random factor, until the next pass. The cost of a
+    /// merge ignores how the neighbours would move in, so without this most swaps would only undo their split.
     void favour_from(std::uint32_t first);
     /// Orders a ranking. Clusters `spared_radii` times their summed radii apart are not to be merged.
     void order_ranking(float spared_radii);
-    /// After a ranking: the two trial clusters that are cheapest to merge. It spares those that stand apart,
-    /// and finds none if all do.
+    /// After a ranking: the two trial clusters that are cheapest to merge. It spares those that stand apart, and finds
+    /// none if all do.
     std::optional<Pair> cheapest_pair(Budget& budget);
     /// The same without a ranking, at once.
     std::optional<Pair> cheapest_pair_now(float spared_radii);

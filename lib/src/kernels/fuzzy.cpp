@@ -14,9 +14,8 @@ namespace {
 
 using detail::column_pitch;
 
-/// The powers of fuzzy c-means. A centre's closeness is `nearest distance / its distance`, at most 1, so
-/// nothing overflows. Its share is `closeness^(1/(m-1))`, and its membership that over the total of all
-/// shares.
+/// The powers of fuzzy c-means. A centre's closeness is `nearest distance / its distance`, at most 1, so nothing
+/// overflows. Its share is `closeness^(1/(m-1))`, and its membership that over the total of all shares.
 class Powers {
 public:
     explicit Powers(float fuzziness) : excess_(fuzziness - 1) {
@@ -64,8 +63,7 @@ void memberships(const Table& table, const float* row, float fuzziness, float* m
     Vec total = splat(0);
     for (std::size_t first = 0; first < count; first += lanes) {
         HWY_ALIGN float distances[lanes];
-        for (std::size_t i = 0; i < lanes; ++i)
-            distances[i] = first + i < count ? memberships[first + i] : infinity;
+        for (std::size_t i = 0; i < lanes; ++i) distances[i] = first + i < count ? memberships[first + i] : infinity;
         const Vec shares = powers.share(Powers::closeness(nearest, hn::Load(floats, distances)));
         total = hn::Add(total, shares);
         store_first(shares, floats, memberships + first, count - first);
@@ -100,8 +98,7 @@ void weigh(const Table& table, std::size_t rows, float fuzziness, float* columns
         for (std::size_t at = row; at < end; at += column_pitch) {
             hn::StoreU(hn::Mul(hn::LoadU(floats, columns + at), normaliser), floats, columns + at);
         }
-        if (objectives != nullptr)
-            hn::StoreU(hn::Mul(hn::Mul(normaliser, total), nearest), floats, objectives + row);
+        if (objectives != nullptr) hn::StoreU(hn::Mul(hn::Mul(normaliser, total), nearest), floats, objectives + row);
     }
 }
 
@@ -128,8 +125,7 @@ HWY_INLINE void scale_rows(const Table& table, const Rows rows, float* HWY_RESTR
 
 /// Pulls `size` rows. Lanes are centres, so each sum takes its rows in order, whatever the size.
 template <std::size_t size>
-HWY_INLINE void pull_rows(const Table& table, const Rows rows, const float* columns, float* scaled,
-                          Pulls& pulls) {
+HWY_INLINE void pull_rows(const Table& table, const Rows rows, const float* columns, float* scaled, Pulls& pulls) {
     scale_rows<size>(table, rows, scaled);
     const std::size_t channels = table.channels();
     for (std::size_t first = 0; first < table.count(); first += lanes) {

@@ -6,32 +6,29 @@
 
 namespace ambit::kernels {
 
-/// A centre with less than this share of the nearest one's membership is not pulled. The pull would be tiny,
-/// but a busy context would repeat it until it had dragged an idle one away.
+/// A centre with less than this share of the nearest one's membership is not pulled. The pull would be tiny, but a busy
+/// context would repeat it until it had dragged an idle one away.
 inline constexpr float least_pulling_share = 1e-3F;
 
-/// The fuzzy c-means sums of each centre, in blocks like a table's: its mass `sum(w * u^m)`, and for each
-/// channel the scaled differences of the rows from it, weighted likewise.
+/// The fuzzy c-means sums of each centre, in blocks like a table's: its mass `sum(w * u^m)`, and for each channel the
+/// scaled differences of the rows from it, weighted likewise.
 class Pulls : public detail::PullMemory {
 public:
     Pulls(const PullMemory& memory, std::size_t channels) : PullMemory(memory), channels_(channels) {}
 
     float* column(std::size_t centre) const {
-        return sums.data() + centre / block_centres * block_centres * (channels_ + 1) +
-               centre % block_centres;
+        return sums.data() + centre / block_centres * block_centres * (channels_ + 1) + centre % block_centres;
     }
     float mass(std::size_t centre) const { return column(centre)[channels_ * block_centres]; }
 
-    /// A channel of the fuzzy mean in raw units, given that of the centre; `otherwise` where the sums cannot
-    /// tell.
+    /// A channel of the fuzzy mean in raw units, given that of the centre; `otherwise` where the sums cannot tell.
     double mean(std::size_t centre, std::size_t channel, float position, float gain, double otherwise) const {
-        const double found =
-            position + column(centre)[channel * block_centres] / (double{mass(centre)} * gain);
+        const double found = position + column(centre)[channel * block_centres] / (double{mass(centre)} * gain);
         return std::abs(found) <= magnitude_limit ? found : otherwise;
     }
 
-    /// Whether the mass is mostly that of the centre's own rows, whose weight is given. If not, following the
-    /// pull would make the centre leave them for its neighbours'.
+    /// Whether the mass is mostly that of the centre's own rows, whose weight is given. If not, following the pull
+    /// would make the centre leave them for its neighbours'.
     bool is_own(std::size_t centre, double own_weight) const {
         return mass(centre) > 0 && mass(centre) <= 2 * own_weight;
     }
@@ -54,15 +51,14 @@ private:
 struct FuzzyKernels {
     /// The memberships of a row in `table.count()` centres, by the channels that are not NaN.
     void (*memberships)(const Table& table, const float* row, float fuzziness, float* memberships);
-    /// Turns the distances of `rows` rows into strengths, `u^m`, and gives each row's objective, `sum(u^m *
-    /// d)`.
+    /// Turns the distances of `rows` rows into strengths, `u^m`, and gives each row's objective, `sum(u^m * d)`.
     void (*weigh)(const Table& table, std::size_t rows, float fuzziness, float* columns, float* objectives);
     /// Adds complete rows to the pulls, in order.
     void (*pull)(const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls);
 };
 
-/// Matches a tile of rows. For a fuzzy model it keeps their strengths too, so that any stretch of them can be
-/// pulled afterwards without measuring it again.
+/// Matches a tile of rows. For a fuzzy model it keeps their strengths too, so that any stretch of them can be pulled
+/// afterwards without measuring it again.
 class Matcher : private detail::FuzzyTileMemory {
 public:
     /// A place for one row that leaves the tile as it is.
@@ -74,8 +70,8 @@ public:
     bool is_fuzzy() const { return kernels_ != nullptr; }
 
     /// As `nearest`. `objectives` is null, or has room for a whole tile.
-    bool match(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances,
-               std::size_t place = 0, float* objectives = nullptr) const {
+    bool match(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, std::size_t place = 0,
+               float* objectives = nullptr) const {
         if (!is_fuzzy()) return nearest(table, rows, indices, distances);
         const bool is_within_reach = nearest(table, rows, indices, distances, &columns[place]);
         kernels_->weigh(table, rows.count, fuzziness_, &columns[place], objectives);

@@ -80,8 +80,8 @@ HWY_INLINE hn::Vec<D> load_quads(D tag, RowAt row_at, std::size_t row, std::size
     }
 }
 
-/// Calls `visit(channel, values)` for each channel in order, with a lane for each row. It transposes four by
-/// four within 128-bit blocks, which is several times faster than a gather. Reads at least 4 floats a row.
+/// Calls `visit(channel, values)` for each channel in order, with a lane for each row. It transposes four by four
+/// within 128-bit blocks, which is several times faster than a gather. Reads at least 4 floats a row.
 template <class RowAt, class Visit>
 HWY_INLINE void for_each_channel(RowAt row_at, std::size_t channels, Visit visit) {
     for (std::size_t next = 0; next < channels; next += 4) {
@@ -95,10 +95,9 @@ HWY_INLINE void for_each_channel(RowAt row_at, std::size_t channels, Visit visit
         const Vec odd_low = hn::InterleaveLower(floats, row1, row3);
         const Vec even_high = hn::InterleaveUpper(floats, row0, row2);
         const Vec odd_high = hn::InterleaveUpper(floats, row1, row3);
-        const Vec columns[4] = {hn::InterleaveLower(floats, even_low, odd_low),
-                                hn::InterleaveUpper(floats, even_low, odd_low),
-                                hn::InterleaveLower(floats, even_high, odd_high),
-                                hn::InterleaveUpper(floats, even_high, odd_high)};
+        const Vec columns[4] = {
+            hn::InterleaveLower(floats, even_low, odd_low), hn::InterleaveUpper(floats, even_low, odd_low),
+            hn::InterleaveLower(floats, even_high, odd_high), hn::InterleaveUpper(floats, even_high, odd_high)};
         AMBIT_UNROLL
         for (std::size_t i = 0; i < 4; ++i) {
             if (first + i >= next && first + i < channels) visit(first + i, columns[i]);

@@ -62,8 +62,7 @@ void distances_by_present(const Table& table, const float* row, float* distances
     });
 }
 
-bool nearest_of_row(const Table& table, const float* row, std::uint32_t& index, float& distance,
-                    float* columns) {
+bool nearest_of_row(const Table& table, const float* row, std::uint32_t& index, float& distance, float* columns) {
     std::uint32_t within_reach = 0;
     for (std::size_t c = 0; c < table.channels(); ++c) {
         within_reach += std::abs(row[c] - table.origin[c]) <= table.reach[c] ? 1 : 0;
@@ -116,8 +115,8 @@ HWY_NOINLINE Mask transpose_last(const Table& table, const Rows& rows, float* ti
 }
 
 template <std::size_t vectors>
-HWY_INLINE void offer_centres(const Table& table, const float* tile, std::size_t first,
-                              Least (&least)[vectors], float* columns) {
+HWY_INLINE void offer_centres(const Table& table, const float* tile, std::size_t first, Least (&least)[vectors],
+                              float* columns) {
     Vec sums[tile_centres][vectors];
     AMBIT_UNROLL
     for (std::size_t i = 0; i < tile_centres * vectors; ++i) sums[i / vectors][i % vectors] = splat(0);
@@ -147,8 +146,8 @@ HWY_INLINE void offer_centres(const Table& table, const float* tile, std::size_t
 
 /// Handles the first `vectors * lanes` of `rows`. Only the last vector may be short.
 template <std::size_t vectors>
-HWY_NOINLINE bool nearest_of_tile(const Table& table, const Rows& rows, std::uint32_t* indices,
-                                  float* distances, float* columns) {
+HWY_NOINLINE bool nearest_of_tile(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances,
+                                  float* columns) {
     HWY_ALIGN float tile[tile_channels * vectors * lanes];
     Mask within_reach[vectors];
     const std::size_t overread = table.channels() < 4 ? 3 : 0;
@@ -173,8 +172,8 @@ HWY_NOINLINE bool nearest_of_tile(const Table& table, const Rows& rows, std::uin
         const std::size_t first = v * lanes;
         store_first(hn::BitCast(naturals, hn::ConvertTo(integers, least[v].index)), naturals, indices + first,
                     rows.count - first);
-        store_first(hn::IfThenElse(within_reach[v], least[v].value, splat(not_a_number)), floats,
-                    distances + first, rows.count - first);
+        store_first(hn::IfThenElse(within_reach[v], least[v].value, splat(not_a_number)), floats, distances + first,
+                    rows.count - first);
         all_within_reach &= hn::AllTrue(floats, within_reach[v]);
     }
     return all_within_reach;
@@ -193,8 +192,7 @@ bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float
                 nearest_of_tile<tile_vectors>(table, rest, indices + done, distances + done, rest_columns);
             done += tile_vectors * lanes;
         } else {
-            all_within_reach &=
-                nearest_of_tile<1>(table, rest, indices + done, distances + done, rest_columns);
+            all_within_reach &= nearest_of_tile<1>(table, rest, indices + done, distances + done, rest_columns);
             done += lanes;
         }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Distances here are squared. Every function sums the channels in the same order with the same operations, so
-// a row gets the same bits whether it comes alone or in a tile.
+// Distances here are squared. Every function sums the channels in the same order with the same operations, so a row
+// gets the same bits whether it comes alone or in a tile.
 
 #include <cstdint>
 
@@ -15,11 +15,10 @@ struct Match {
     float distance;
 };
 
-/// The nearest centre of each row; a tie goes to the lowest index. A row with a value that is NaN, or farther
-/// from the table's origin than its reach, gets the distance NaN. Returns whether there was no such row.
-/// Unless `columns` is null, it gets every distance too, at `[centre * column_pitch + row]`.
-bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances,
-             float* columns = nullptr);
+/// The nearest centre of each row; a tie goes to the lowest index. A row with a value that is NaN, or farther from the
+/// table's origin than its reach, gets the distance NaN. Returns whether there was no such row. Unless `columns` is
+/// null, it gets every distance too, at `[centre * column_pitch + row]`.
+bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, float* columns = nullptr);
 
 /// The nearest centre of any one row, by the channels that are not NaN.
 Match nearest_by_present(const Table& table, const float* row);

@@ -52,18 +52,16 @@ private:
     hn::Vec<Wide> square_;
 };
 
-/// Handles the channels from `first` on with vectors of `width`, and what is left with ever narrower ones:
-/// masked stores would do in one go, but the next row's load cannot be forwarded from them.
+/// Handles the channels from `first` on with vectors of `width`, and what is left with ever narrower ones: masked
+/// stores would do in one go, but the next row's load cannot be forwarded from them.
 template <std::size_t width, bool with_squares>
 HWY_INLINE void add_channels(const Job job, std::size_t first, bool dwells) {
     const std::size_t end = first + (job.channels - first) / width * width;
-    // Sensors dwell in one context. Each row would then wait for the last one's store, so the sums stay in
-    // registers.
+    // Sensors dwell in one context. Each row would then wait for the last one's store, so the sums stay in registers.
     for (std::size_t c = first; dwells && c < end; c += width) {
         const std::size_t offset = job.indices[0] * job.channels + c;
         Strip<width, with_squares> strip(job, offset);
-        for (std::size_t row = 0; row < job.rows.count; ++row)
-            strip.add(job.rows[row] + c, job.rows.weight(row));
+        for (std::size_t row = 0; row < job.rows.count; ++row) strip.add(job.rows[row] + c, job.rows.weight(row));
         strip.store(job, offset);
     }
     for (std::size_t row = 0; !dwells && first != end && row < job.rows.count; ++row) {
@@ -90,8 +88,7 @@ void add_differences(const Rows& rows, const std::uint32_t* indices, const Grid<
     add_channels<HWY_LANES(double), false>(job, 0, false);
 }
 
-void add_moments(const Rows& rows, const std::uint32_t* indices, const Grid<float>& centres,
-                 const MomentSums& to) {
+void add_moments(const Rows& rows, const std::uint32_t* indices, const Grid<float>& centres, const MomentSums& to) {
     const bool dwells = all_equal(indices, rows.count);
     if (dwells) {
         double weight = to.weights[indices[0]];
@@ -119,8 +116,7 @@ void add_differences(const Rows& rows, const std::uint32_t* indices, const Grid<
     HWY_DYNAMIC_DISPATCH(add_differences)(rows, indices, centres, sums);
 }
 
-void add_moments(const Rows& rows, const std::uint32_t* indices, const Grid<float>& centres,
-                 const MomentSums& to) {
+void add_moments(const Rows& rows, const std::uint32_t* indices, const Grid<float>& centres, const MomentSums& to) {
     HWY_DYNAMIC_DISPATCH(add_moments)(rows, indices, centres, to);
 }
 

@@ -19,11 +19,11 @@ inline constexpr float scaled_limit = 1e17F;
 
 inline float saturated(double value) { return static_cast<float>(std::min<double>(value, largest_float)); }
 
-/// Centres as the kernels read them: scaled as `(value - origin) * gain`, in blocks of
-/// `[channel][block_centres]`. An empty place holds infinity, so it is never the nearest.
+/// Centres as the kernels read them: scaled as `(value - origin) * gain`, in blocks of `[channel][block_centres]`. An
+/// empty place holds infinity, so it is never the nearest.
 ///
-/// A channel's origin is the value closest to zero within the range of the centres. It takes away an offset
-/// that they share, exactly, and never makes a value larger, so scaling loses nothing that the floats held.
+/// A channel's origin is the value closest to zero within the range of the centres. It takes away an offset that they
+/// share, exactly, and never makes a value larger, so scaling loses nothing that the floats held.
 class Table : public detail::TableMemory {
 public:
     explicit Table(const TableMemory& memory) : TableMemory(memory) {}

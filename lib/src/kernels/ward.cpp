@@ -17,34 +17,31 @@ HWY_INLINE Vec add_scaled_square(Vec values, Vec query, Vec gains, Vec sum) {
 }
 
 /// Lanes are members.
-HWY_INLINE Vec narrow_distances(const Grid<float>& points, const std::uint32_t* members,
-                                const WardQuery& query) {
+HWY_INLINE Vec narrow_distances(const Grid<float>& points, const std::uint32_t* members, const WardQuery& query) {
     const float* rows[lanes];
     AMBIT_UNROLL
     for (std::size_t i = 0; i < lanes; ++i) rows[i] = points[members[i]].data();
     Vec distances = splat(0);
     for_each_channel([&](std::size_t i) { return rows[i]; }, points.width(),
                      [&](std::size_t c, Vec values) HWY_ATTR {
-                         distances =
-                             add_scaled_square(values, splat(query.row[c]), splat(query.gains[c]), distances);
+                         distances = add_scaled_square(values, splat(query.row[c]), splat(query.gains[c]), distances);
                      });
     return distances;
 }
 
 /// Lanes are channels: a long row is read faster from one end to the other than in strips.
-HWY_INLINE Vec wide_distances(const Grid<float>& points, const std::uint32_t* members,
-                              const WardQuery& query) {
+HWY_INLINE Vec wide_distances(const Grid<float>& points, const std::uint32_t* members, const WardQuery& query) {
     const std::size_t last = points.width() - lanes;
-    const Vec last_gains = hn::IfThenZeroElse(hn::FirstN(floats, (lanes - last % lanes) % lanes),
-                                              hn::LoadU(floats, query.gains + last));
+    const Vec last_gains =
+        hn::IfThenZeroElse(hn::FirstN(floats, (lanes - last % lanes) % lanes), hn::LoadU(floats, query.gains + last));
     Vec distances = splat(0);
     for (std::size_t i = 0; i < lanes; ++i) {
         const float* row = points[members[i]].data();
         // Members lie scattered, so the hardware cannot guess which row comes next.
         const float* ahead = points[members[std::min(i + 3, lanes - 1)]].data();
         for (std::size_t c = 0; c < points.width(); c += block_centres) hwy::Prefetch(ahead + c);
-        Vec sum = add_scaled_square(hn::LoadU(floats, row + last), hn::LoadU(floats, query.row + last),
-                                    last_gains, splat(0));
+        Vec sum =
+            add_scaled_square(hn::LoadU(floats, row + last), hn::LoadU(floats, query.row + last), last_gains, splat(0));
         for (std::size_t c = 0; c < last; c += lanes) {
             sum = add_scaled_square(hn::LoadU(floats, row + c), hn::LoadU(floats, query.row + c),
                                     hn::LoadU(floats, query.gains + c), sum);
@@ -70,8 +67,8 @@ HWY_INLINE void offer_members(const Grid<float>& points, const float* weights, c
     least.offer(hn::IfThenElse(is_self, splat(infinity), costs), indices);
 }
 
-Match cheapest_partner(const Grid<float>& points, const float* weights,
-                       std::span<const std::uint32_t> members, const WardQuery& query) {
+Match cheapest_partner(const Grid<float>& points, const float* weights, std::span<const std::uint32_t> members,
+                       const WardQuery& query) {
     Least least;
     least.index = splat(no_point);
     std::uint32_t padded[lanes];
@@ -112,8 +109,8 @@ namespace ambit::kernels {
 HWY_EXPORT(cheapest_partner);
 HWY_EXPORT(least_of);
 
-Match cheapest_partner(const Grid<float>& points, const float* weights,
-                       std::span<const std::uint32_t> members, const WardQuery& query) {
+Match cheapest_partner(const Grid<float>& points, const float* weights, std::span<const std::uint32_t> members,
+                       const WardQuery& query) {
     return HWY_DYNAMIC_DISPATCH(cheapest_partner)(points, weights, members, query);
 }
 

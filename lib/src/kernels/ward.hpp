@@ -24,10 +24,10 @@ struct WardQuery {
     const float* gains;
 };
 
-/// The member that is cheapest to merge with, and in `distance` that cost; `no_point` and infinity without
-/// one. Weights are positive, and three floats after the last point are readable.
-Match cheapest_partner(const Grid<float>& points, const float* weights,
-                       std::span<const std::uint32_t> members, const WardQuery& query);
+/// The member that is cheapest to merge with, and in `distance` that cost; `no_point` and infinity without one. Weights
+/// are positive, and three floats after the last point are readable.
+Match cheapest_partner(const Grid<float>& points, const float* weights, std::span<const std::uint32_t> members,
+                       const WardQuery& query);
 
 /// The first of the least values. There is at least one value.
 Match least_of(std::span<const float> values);

@@ -26,8 +26,7 @@ using Section = stream::Engine::Section;
 /// Up to eight characters, as the number whose bytes they are.
 constexpr std::uint64_t spelled(std::string_view letters) {
     std::uint64_t number = 0;
-    for (std::size_t i = letters.size(); i-- > 0;)
-        number = number << 8U | static_cast<unsigned char>(letters[i]);
+    for (std::size_t i = letters.size(); i-- > 0;) number = number << 8U | static_cast<unsigned char>(letters[i]);
     return number;
 }
 constexpr std::uint32_t tag(std::string_view letters) { return static_cast<std::uint32_t>(spelled(letters)); }

@@ -33,17 +33,14 @@ private:
         return taken;
     }
 
-    void copy(void* bytes, std::size_t size) override {
-        std::ranges::copy(take(size), static_cast<std::byte*>(bytes));
-    }
+    void copy(void* bytes, std::size_t size) override { std::ranges::copy(take(size), static_cast<std::byte*>(bytes)); }
 
     Bytes rest_;
 };
 
 /// A snapshot whose checksums are right.
 struct Outline {
-    /// Without the scales, which may be misaligned, and without the algorithm's code, which may not be
-    /// linked.
+    /// Without the scales, which may be misaligned, and without the algorithm's code, which may not be linked.
     Config settings;
     Bytes scales;
     Bytes notes;
@@ -60,8 +57,7 @@ struct Outline {
 Result<Bytes> verified_body(Bytes snapshot) {
     constexpr std::size_t checksum_size = sizeof(std::uint64_t);
     Header header;
-    std::ranges::copy(snapshot.first(std::min(snapshot.size(), sizeof header)),
-                      reinterpret_cast<std::byte*>(&header));
+    std::ranges::copy(snapshot.first(std::min(snapshot.size(), sizeof header)), reinterpret_cast<std::byte*>(&header));
     if (header.magic != Header::expected_magic) return Status::not_a_snapshot;
     if (snapshot.size() < sizeof header) return Status::snapshot_truncated;
     if (header.checksum != header.right_checksum() || header.version == 0) return Status::snapshot_damaged;

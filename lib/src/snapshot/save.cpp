@@ -35,8 +35,7 @@ private:
     std::uint64_t size_ = 0;
 };
 
-void write_all(Writer& writer, const Header& header, stream::Engine& engine,
-               std::span<const std::byte> notes) {
+void write_all(Writer& writer, const Header& header, stream::Engine& engine, std::span<const std::byte> notes) {
     writer.write(std::as_bytes(std::span(&header, 1)));
     writer.section(config_tag, [&](Writer& to) {
         Config config = engine.config();

@@ -44,8 +44,7 @@ Reading Assigner::read(const float* row) const {
     const kernels::Match match = kernels::nearest_by_present(table_, row);
     reading.slot = match.index;
     // Scaled up to all channels, so that it compares with the distances of complete samples.
-    const float completion =
-        measured != 0 ? static_cast<float>(measured + missing) / static_cast<float>(measured) : 1;
+    const float completion = measured != 0 ? static_cast<float>(measured + missing) / static_cast<float>(measured) : 1;
     reading.distance = std::min(match.distance * completion, kernels::largest_float);
     return reading;
 }
@@ -55,8 +54,7 @@ Assignment Assigner::assignment(const Reading& reading) const {
     const detail::SlotEntry& entry = entries[reading.slot];
     const float distance = std::sqrt(reading.distance);
     if (reading.moves_stuck_channel) {
-        return {entry.id, reading.slot, distance, kernels::largest_float,
-                std::isfinite(entry.outlier_distance)};
+        return {entry.id, reading.slot, distance, kernels::largest_float, std::isfinite(entry.outlier_distance)};
     }
     return {entry.id, reading.slot, distance, novelty_of(distance, entry), distance > entry.outlier_distance};
 }
@@ -84,8 +82,7 @@ Tally Assigner::assign(const Samples& samples, const Assignments& results) const
             }
             for (std::size_t i = 0; i < tile.count; ++i) {
                 const Assignment found = assignment(
-                    std::isnan(distances[i]) ? read(tile[i])
-                                             : Reading{.slot = slots[i], .distance = distances[i]});
+                    std::isnan(distances[i]) ? read(tile[i]) : Reading{.slot = slots[i], .distance = distances[i]});
                 report(tile[i], found, results, position + first + i);
                 tally.rejected += found.id == no_context ? 1 : 0;
                 tally.outliers += found.outlier ? 1 : 0;
@@ -101,9 +98,7 @@ std::uint32_t Assigner::report(const kernels::Rows& rows, const Slot* slots, con
     const auto entry = [&](std::size_t i) -> const detail::SlotEntry& { return entries[slots[i]]; };
     const auto distance = [&](std::size_t i) { return std::sqrt(distances[i]); };
     const auto is_outlier = [&](std::size_t i) { return distance(i) > entry(i).outlier_distance; };
-    const auto fill = [&](auto column, auto value_of) {
-        fill_if_wanted(column, position, rows.count, value_of);
-    };
+    const auto fill = [&](auto column, auto value_of) { fill_if_wanted(column, position, rows.count, value_of); };
 
     // Most tiles have no sample near any context's limit, and one vector loop can tell.
     std::uint32_t suspects = 0;

@@ -47,15 +47,13 @@ public:
 
     bool fits(const Samples& samples, const Assignments& results) const;
     bool fits(std::span<const float> sample, std::span<float> memberships) const {
-        return sample.size() == config_.channels &&
-               (memberships.empty() || memberships.size() == config_.capacity());
+        return sample.size() == config_.channels && (memberships.empty() || memberships.size() == config_.capacity());
     }
     Tally assign(const Samples& samples, const Assignments& results) const;
     /// Writes the results of rows that the tile kernel has matched, from `position` on. Returns the outliers.
     std::uint32_t report(const kernels::Rows& rows, const Slot* slots, const float* distances,
                          const Assignments& results, std::size_t position) const;
-    void report(const float* row, const Assignment& found, const Assignments& results,
-                std::size_t position) const;
+    void report(const float* row, const Assignment& found, const Assignments& results, std::size_t position) const;
     /// `memberships` has a place for every slot, or is empty.
     void write_memberships(const float* row, Slot slot, std::span<float> memberships) const;
 

@@ -45,8 +45,8 @@ void Engine::hold_outlier(const float* row, float weight, const Reading& reading
     const double evidence = evidence_of(founders);
     const bool is_beyond_doubt = holding_.is_flooded() || evidence >= detail::held_capacity;
 
-    // Outliers that trickle in are a regime only if they look like one: close together, and not absurdly far
-    // out. Glitches are scattered, or are one impossible value.
+    // Outliers that trickle in are a regime only if they look like one: close together, and not absurdly far out.
+    // Glitches are scattered, or are one impossible value.
     const float outlier_distance = codebook_.outlier_distance(nearest);
     const bool is_plausible = std::sqrt(reading.distance) <= plausible_outlier_distances * outlier_distance;
     const Holding::Selection trickle =
@@ -74,8 +74,7 @@ void Engine::hold_outlier(const float* row, float weight, const Reading& reading
     for (std::uint32_t i = 0; i < holding_.size(); ++i) {
         const Assignment found = codebook_.assignment(codebook_.read(holding_.row(i)));
         covered[i] = found.id != no_context && (takes_all || !found.outlier);
-        if (covered[i])
-            contexts_.add_sample(found.slot, holding_.row(i), holding_.weight(i), codebook_.gains());
+        if (covered[i]) contexts_.add_sample(found.slot, holding_.row(i), holding_.weight(i), codebook_.gains());
     }
     holding_.release(covered);
     disturb();
@@ -104,8 +103,7 @@ bool Engine::make_room(bool at_any_cost) {
 bool Engine::introduce_channels(const float* row) {
     bool has_introduced = false;
     for (std::size_t c = 0; c < config_.channels; ++c) {
-        if (!std::isinf(codebook_.channel_scales[c]) || std::isnan(row[c]) ||
-            contexts_.ledger.observed(c) > 0)
+        if (!std::isinf(codebook_.channel_scales[c]) || std::isnan(row[c]) || contexts_.ledger.observed(c) > 0)
             continue;
         pour_batch();
         reorganiser_.cancel();

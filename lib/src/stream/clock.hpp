@@ -16,8 +16,8 @@ public:
 
     void count(std::uint64_t samples) { unstamped_ += samples; }
 
-    /// Time follows the highest stamp. One that is more than `horizon` from it may be a glitch, or come from
-    /// another source's clock, and is believed only when enough like it follow in a row.
+    /// Time follows the highest stamp. One that is more than `horizon` from it may be a glitch, or come from another
+    /// source's clock, and is believed only when enough like it follow in a row.
     void stamp(double time, double horizon, double longest_step) {
         if (std::isinf(highest_stamp_)) highest_stamp_ = time;
         const double step = time - highest_stamp_;
@@ -31,8 +31,8 @@ public:
 
     void transfer(batch::Archive& archive) { archive(unstamped_, stamped_, highest_stamp_, doubts_); }
     bool is_sound() const {
-        return stamped_ >= 0 && std::isfinite(stamped_) && !std::isnan(highest_stamp_) &&
-               doubts_ < forward_doubts && doubts_ > -backward_doubts;
+        return stamped_ >= 0 && std::isfinite(stamped_) && !std::isnan(highest_stamp_) && doubts_ < forward_doubts &&
+               doubts_ > -backward_doubts;
     }
 
 private:

@@ -6,8 +6,8 @@ namespace {
 constexpr std::uint64_t newborn_samples = 1024;
 constexpr double rare_share = 1e-4;
 
-/// Along the line between them, which a channel of pure noise does not blur as it does their radii. The
-/// margin is wide because the variances know nothing of correlation.
+/// Along the line between them, which a channel of pure noise does not blur as it does their radii. The margin is wide
+/// because the variances know nothing of correlation.
 bool are_separated(const Ledger& ledger, Slot a, Slot b, std::span<const float> gains) {
     constexpr double summed_deviations = 5;
     double squared = 0;
@@ -59,8 +59,7 @@ void Contexts::retire(Slot slot) {
 }
 
 void Contexts::introduce(std::size_t channel, float value) {
-    ledger.for_each_live(
-        [&](Slot slot) { ledger.means[slot][channel] = ledger.centroid(slot)[channel] = value; });
+    ledger.for_each_live([&](Slot slot) { ledger.means[slot][channel] = ledger.centroid(slot)[channel] = value; });
     for (std::uint32_t point = 0; point < sketch.size(); ++point) sketch.points[point][channel] = value;
 }
 

@@ -5,8 +5,8 @@
 
 namespace ambit::stream {
 
-/// The contexts as the model knows them: their exact account and their points in the sketch. What changes the
-/// set of contexts goes through here, so that the two agree and the listener hears of it.
+/// The contexts as the model knows them: their exact account and their points in the sketch. What changes the set of
+/// contexts goes through here, so that the two agree and the listener hears of it.
 class Contexts {
 public:
     Contexts(const detail::ModelMemory& memory, const Config& config)
@@ -42,11 +42,10 @@ public:
 
     /// The row with its missing channels taken from a context's mean. Valid until the next call.
     const float* completed(const float* row, Slot slot) const;
-    /// A context's support, where 1 is enough to be kept for standing apart. A newborn has the benefit of the
-    /// doubt.
+    /// A context's support, where 1 is enough to be kept for standing apart. A newborn has the benefit of the doubt.
     double standing(Slot slot) const;
-    /// Whether it is too light for the error to defend, being very rare or idle since this time, and is the
-    /// last witness of a regime that a clear gap parts from the others.
+    /// Whether it is too light for the error to defend, being very rare or idle since this time, and is the last
+    /// witness of a regime that a clear gap parts from the others.
     bool is_sheltered(Slot slot, double idle_since, std::span<const float> gains) const;
 
     void announce(Event::Kind kind, Slot slot, ContextId other = no_context) const {

@@ -45,11 +45,9 @@ void Assigner::derive_table(const Ledger& ledger) {
 void Assigner::derive_contexts(const Ledger& ledger, double total_variance, bool is_warming_up) {
     const double weight = ledger.total(&ContextRecord::weight);
     double error = 0;
-    ledger.for_each_live(
-        [&](Slot slot) { error += ledger.records[slot].weight * ledger.spread(slot, gains()); });
+    ledger.for_each_live([&](Slot slot) { error += ledger.records[slot].weight * ledger.spread(slot, gains()); });
     // With hardly more samples than contexts the error is near 0, and says nothing about the next sample.
-    const double scarcity =
-        weight > 0 ? std::min(1.0, 2 * ledger.count() * ledger.unit_weight() / weight) : 1;
+    const double scarcity = weight > 0 ? std::min(1.0, 2 * ledger.count() * ledger.unit_weight() / weight) : 1;
     const double least_share = std::max(scarcity * scarcity * scarcity * scarcity, 1e-14);
     mean_error_ = std::max({weight > 0 ? error / weight : 0, least_share * total_variance, 1e-36});
     least_outlier_distance_ = saturated(0.99 * outlier_radii * outlier_radii * mean_error_);
@@ -64,8 +62,7 @@ void Assigner::derive_contexts(const Ledger& ledger, double total_variance, bool
         const double borrowed = std::max(1 / (1 + samples * samples), 1e-6);
         const auto radius = saturated(std::sqrt((1 - borrowed) * spread + borrowed * mean_error_));
         const float outlier_distance =
-            is_warming_up ? kernels::infinity
-                          : saturated(outlier_radii * std::sqrt(std::max(spread, mean_error_)));
+            is_warming_up ? kernels::infinity : saturated(outlier_radii * std::sqrt(std::max(spread, mean_error_)));
         entries[slot] = {record.id, 1 / radius, outlier_distance};
         listed[count_++] = {record.id, record.weight, centroids[slot], slot, radius, outlier_distance};
     });

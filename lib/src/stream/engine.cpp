@@ -1,5 +1,4 @@
-// The path of a sample. Nearly all are ordinary, and go through in tiles; the others are looked at one by
-// one.
+// The path of a sample. Nearly all are ordinary, and go through in tiles; the others are looked at one by one.
 
 #include "stream/engine.hpp"
 
@@ -32,8 +31,7 @@ Result<Assignment> Engine::learn_one(const float* row, float weight, std::span<f
     const std::uint64_t rejected = tally_.rejected;
     Reading reading;
     const kernels::Rows rows{row, 1, config_.channels, &weight};
-    const bool is_ordinary = !codebook_.contexts().empty() &&
-                             batch_.match(rows, &reading.slot, &reading.distance) &&
+    const bool is_ordinary = !codebook_.contexts().empty() && batch_.match(rows, &reading.slot, &reading.distance) &&
                              learn_ordinary(rows, &reading.slot, &reading.distance, 0) == 1;
     const Assignment found = is_ordinary ? codebook_.assignment(reading) : learn_closely(row, weight);
     codebook_.write_memberships(row, found.slot, memberships);
@@ -43,15 +41,13 @@ Result<Assignment> Engine::learn_one(const float* row, float weight, std::span<f
     return is_weight(weight) ? Status::bad_sample : Status::bad_weight;
 }
 
-void Engine::learn_stamped(const kernels::Rows& row, double time, const Assignments& results,
-                           std::size_t position) {
+void Engine::learn_stamped(const kernels::Rows& row, double time, const Assignments& results, std::size_t position) {
     if (!std::isfinite(time)) {
         ++tally_.rejected;
         return codebook_.report(row[0], Assignment{}, results, position);
     }
     // All has faded after a hundred half-lives, and a longer step would only cost the clock its precision.
-    clock_.stamp(time, 4 * longest_batch(),
-                 std::min(1e30, 100 * std::max(config_.half_life, config_.expiry)));
+    clock_.stamp(time, 4 * longest_batch(), std::min(1e30, 100 * std::max(config_.half_life, config_.expiry)));
     if (clock_.now() - batch_start_time_ >= longest_batch()) end_batch();
     learn_tile(row, results, position);
 }
@@ -68,10 +64,8 @@ std::size_t Engine::learn_tile(const kernels::Rows& rows, const Assignments& res
     std::size_t done = 0;
     while (done < count && codebook_.version == version) {
         const std::size_t ordinary =
-            is_ready ? learn_ordinary(rows.slice(done, count - done), slots + done, distances + done, done)
-                     : 0;
-        codebook_.report(rows.slice(done, ordinary), slots + done, distances + done, results,
-                         position + done);
+            is_ready ? learn_ordinary(rows.slice(done, count - done), slots + done, distances + done, done) : 0;
+        codebook_.report(rows.slice(done, ordinary), slots + done, distances + done, results, position + done);
         done += ordinary;
         if (done == count) break;
         codebook_.report(rows[done], learn_closely(rows[done], rows.weight(done)), results, position + done);
@@ -104,8 +98,7 @@ Assignment Engine::learn_closely(const float* row, float weight) {
         learn_unusual(row, weight, reading);
     }
     // A sample that has founded a context belongs to it.
-    const Assignment found =
-        codebook_.assignment(codebook_.version == version ? reading : codebook_.read(row));
+    const Assignment found = codebook_.assignment(codebook_.version == version ? reading : codebook_.read(row));
     ++tally_.accepted;
     tally_.outliers += found.outlier ? 1 : 0;
     return found;

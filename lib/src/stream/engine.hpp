@@ -12,8 +12,8 @@ namespace ambit::stream {
 
 /// The inside of a `Model`. It leads each sample through the parts, and keeps their timetable.
 ///
-/// Everything happens at fixed sample counts. A tile of samples never crosses such a count, and the rest of
-/// it is matched anew if a sample changes the codebook. That is why the cut into calls cannot matter.
+/// Everything happens at fixed sample counts. A tile of samples never crosses such a count, and the rest of it is
+/// matched anew if a sample changes the codebook. That is why the cut into calls cannot matter.
 class Engine {
 public:
     /// The parts of the state, as a snapshot stores them.
@@ -55,10 +55,8 @@ private:
 
     // engine.cpp
     std::size_t learn_tile(const kernels::Rows& rows, const Assignments& results, std::size_t position);
-    void learn_stamped(const kernels::Rows& row, double time, const Assignments& results,
-                       std::size_t position);
-    std::size_t learn_ordinary(const kernels::Rows& rows, const Slot* slots, const float* distances,
-                               std::size_t place);
+    void learn_stamped(const kernels::Rows& row, double time, const Assignments& results, std::size_t position);
+    std::size_t learn_ordinary(const kernels::Rows& rows, const Slot* slots, const float* distances, std::size_t place);
     Assignment learn_closely(const float* row, float weight);
     void learn_unusual(const float* row, float weight, const Reading& reading);
 

@@ -1,5 +1,5 @@
-// A sample with missing channels enters the sketch with stand-ins from its context. Left alone, those from a
-// time when the contexts were still wrong would form groups of their own, where no sample has ever been.
+// A sample with missing channels enters the sketch with stand-ins from its context. Left alone, those from a time when
+// the contexts were still wrong would form groups of their own, where no sample has ever been.
 
 #include "stream/contexts.hpp"
 
@@ -14,8 +14,7 @@ void Contexts::borrow_missing_means(std::span<const float> gains) {
         ledger.for_each_live([&](Slot other) {
             const float distance = kernels::saturated(ledger.squared_distance(slot, other, gains));
             for (std::size_t c = 0; c < gains.size(); ++c) {
-                if (ledger.coverages[slot][c] > 0 || ledger.coverages[other][c] == 0 ||
-                    distance >= least_distances[c])
+                if (ledger.coverages[slot][c] > 0 || ledger.coverages[other][c] == 0 || distance >= least_distances[c])
                     continue;
                 least_distances[c] = distance;
                 ledger.means[slot][c] = ledger.centroid(slot)[c] = ledger.means[other][c];

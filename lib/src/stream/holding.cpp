@@ -3,8 +3,7 @@
 namespace ambit::stream {
 namespace {
 
-/// Outliers are forgotten after this many samples. Else a glitch that recurs once a day would become a
-/// context.
+/// Outliers are forgotten after this many samples. Else a glitch that recurs once a day would become a context.
 constexpr std::uint64_t holding_time = 1024;
 constexpr std::uint64_t flood_time = 256;
 constexpr std::uint64_t recent_time = 64;
@@ -77,8 +76,7 @@ double Holding::evidence(const Selection& selection, double unit_weight) const {
     return samples;
 }
 
-void Holding::mean_of(const Selection& selection, std::span<const float> stand_in,
-                      std::span<float> mean) const {
+void Holding::mean_of(const Selection& selection, std::span<const float> stand_in, std::span<float> mean) const {
     for (std::size_t c = 0; c < mean.size(); ++c) {
         double sum = 0;
         double count = 0;
@@ -101,8 +99,7 @@ void Holding::transfer(Archive& archive) {
 }
 
 bool Holding::is_sound() const {
-    return std::ranges::none_of(rows.first(size_),
-                                [](float value) { return std::abs(value) > magnitude_limit; }) &&
+    return std::ranges::none_of(rows.first(size_), [](float value) { return std::abs(value) > magnitude_limit; }) &&
            std::ranges::all_of(weights.first(size_),
                                [](float weight) { return weight > 0 && weight <= magnitude_limit; });
 }

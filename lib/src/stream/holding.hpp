@@ -6,8 +6,8 @@
 
 namespace ambit::stream {
 
-/// The latest outliers, unlearned, until they turn out to be a new regime or are forgotten as glitches.
-/// When it is full, the oldest gives way.
+/// The latest outliers, unlearned, until they turn out to be a new regime or are forgotten as glitches. When it is
+/// full, the oldest gives way.
 class Holding : private detail::HoldingMemory {
 public:
     using Selection = std::bitset<detail::held_capacity>;

@@ -76,8 +76,7 @@ void Ledger::absorb_channel(Slot slot, std::size_t channel, double weight, const
     double& variance = variances[slot][channel];
     const double share = added.weight / (before + added.weight);
     const double step = added.mean - mean;
-    const double remembered =
-        std::min(record.support, variance_memory * std::min(1.0, unit_weight())) * coverage;
+    const double remembered = std::min(record.support, variance_memory * std::min(1.0, unit_weight())) * coverage;
     const double variance_share = before >= remembered ? share : added.weight / (remembered + added.weight);
     // Stepping from the heavier side keeps its mean exact, even if the other is only a stand-in far away.
     mean = share <= 0.5 ? mean + share * step : added.mean - (1 - share) * step;
@@ -85,9 +84,7 @@ void Ledger::absorb_channel(Slot slot, std::size_t channel, double weight, const
 }
 
 void Ledger::add_sample(Slot slot, const float* row, float weight) {
-    absorb(slot, weight, weight, [&](std::size_t c) {
-        return Moments{std::isnan(row[c]) ? 0 : weight, row[c], 0};
-    });
+    absorb(slot, weight, weight, [&](std::size_t c) { return Moments{std::isnan(row[c]) ? 0 : weight, row[c], 0}; });
     attract(slot, weight, [&](std::size_t c) { return std::isnan(row[c]) ? means[slot][c] : row[c]; });
 }
 
@@ -112,8 +109,8 @@ void Ledger::transfer(Archive& archive) {
         ContextRecord& record = records[slot];
         archive(record.id);
         if (!is_live(slot)) continue;
-        archive(record.weight, record.support, record.last_active, record.born_at, means[slot],
-                variances[slot], coverages[slot]);
+        archive(record.weight, record.support, record.last_active, record.born_at, means[slot], variances[slot],
+                coverages[slot]);
         if (is_fuzzy_) archive(record.mass, fuzzy_centres[slot]);
     }
 }
@@ -125,9 +122,8 @@ bool Ledger::is_sound() const {
     bool sound = samples_ == 0 ? count() == 0 : is_weight(samples_weight_);
     for_each_live([&](Slot slot) {
         const ContextRecord& record = records[slot];
-        sound = sound && record.id <= last_id_ &&
-                std::ranges::count(records, record.id, &ContextRecord::id) == 1 && is_weight(record.weight) &&
-                is_weight(record.support) && (!is_fuzzy_ || is_weight(record.mass)) &&
+        sound = sound && record.id <= last_id_ && std::ranges::count(records, record.id, &ContextRecord::id) == 1 &&
+                is_weight(record.weight) && is_weight(record.support) && (!is_fuzzy_ || is_weight(record.mass)) &&
                 std::ranges::all_of(means[slot], is_value) && std::ranges::all_of(centroid(slot), is_value) &&
                 std::ranges::all_of(variances[slot], is_size) &&
                 std::ranges::all_of(coverages[slot], [](float share) { return share >= 0 && share <= 1; });

@@ -26,8 +26,8 @@ struct Moments {
     double variance;
 };
 
-/// The exact account of each context: its id, and the weight, mean and variance of its samples, in doubles
-/// and in raw units. Everything in the codebook follows from it.
+/// The exact account of each context: its id, and the weight, mean and variance of its samples, in doubles and in raw
+/// units. Everything in the codebook follows from it.
 class Ledger : public detail::LedgerMemory {
 public:
     Ledger(const LedgerMemory& memory, bool is_fuzzy) : LedgerMemory(memory), is_fuzzy_(is_fuzzy) {}
@@ -48,8 +48,7 @@ public:
 
     std::span<double> centroid(Slot slot) const { return is_fuzzy_ ? fuzzy_centres[slot] : means[slot]; }
     Moments moments(Slot slot, std::size_t channel) const {
-        return {records[slot].weight * coverages[slot][channel], means[slot][channel],
-                variances[slot][channel]};
+        return {records[slot].weight * coverages[slot][channel], means[slot][channel], variances[slot][channel]};
     }
     /// The mean squared distance of a context's samples from their mean.
     double spread(Slot slot, std::span<const float> gains) const;

@@ -1,5 +1,5 @@
-// Taking in another model: each of its contexts joins one here with its exact account and its sketch points,
-// and a thorough search then divides them anew.
+// Taking in another model: each of its contexts joins one here with its exact account and its sketch points, and a
+// thorough search then divides them anew.
 
 #include "stream/engine.hpp"
 
@@ -49,10 +49,9 @@ void Engine::take_context(const Engine& other, Slot theirs) {
         slot == no_slot || reading.moves_stuck_channel || reading.distance > codebook_.novel_distance(slot);
     const bool has_room = codebook_.contexts().size() < config_.contexts && reading.distance > 0;
     if ((is_elsewhere || has_room) && make_room(false)) {
-        slot = contexts_.found(slot == no_slot
-                                   ? centroid
-                                   : std::span(contexts_.completed(known(centroid), slot), centroid.size()),
-                               clock_.now());
+        slot = contexts_.found(
+            slot == no_slot ? centroid : std::span(contexts_.completed(known(centroid), slot), centroid.size()),
+            clock_.now());
     } else {
         contexts_.sketch.calibrate(slot, contexts_.ledger.records[slot].weight);
     }

@@ -61,8 +61,7 @@ void MiniBatch::pour(Slot from, Ledger& ledger, Slot into) const {
 }
 
 void MiniBatch::clear() {
-    for (const Grid<double>* grid : {&sums, &squares, &absences})
-        std::ranges::fill(grid->first(weights.size()), 0.0);
+    for (const Grid<double>* grid : {&sums, &squares, &absences}) std::ranges::fill(grid->first(weights.size()), 0.0);
     std::ranges::fill(weights, 0.0);
     pulls_.clear();
     size_ = 0;
@@ -71,8 +70,7 @@ void MiniBatch::clear() {
 void MiniBatch::transfer(Archive& archive, const Ledger& ledger) {
     archive(size_);
     if (size_ == 0) return;
-    ledger.for_each_live(
-        [&](Slot slot) { archive(weights[slot], sums[slot], squares[slot], absences[slot]); });
+    ledger.for_each_live([&](Slot slot) { archive(weights[slot], sums[slot], squares[slot], absences[slot]); });
     pulls_.for_each_sum(weights.size(), [&](float& sum) { archive(sum); });
 }
 
@@ -80,12 +78,11 @@ bool MiniBatch::is_sound(const Ledger& ledger) const {
     bool sound = (size_ == 0) == (weight() == 0);
     for (Slot slot = 0; slot < weights.size(); ++slot) {
         const double weight = weights[slot];
-        sound = sound && weight >= 0 && weight <= double{magnitude_limit} * size_ &&
-                (weight == 0 || ledger.is_live(slot));
+        sound =
+            sound && weight >= 0 && weight <= double{magnitude_limit} * size_ && (weight == 0 || ledger.is_live(slot));
         for (std::size_t c = 0; c < sums.width(); ++c) {
             sound = sound && absences[slot][c] >= 0 && absences[slot][c] <= weight &&
-                    std::abs(sums[slot][c]) <= 4.0 * magnitude_limit * weight &&
-                    std::isfinite(squares[slot][c]);
+                    std::abs(sums[slot][c]) <= 4.0 * magnitude_limit * weight && std::isfinite(squares[slot][c]);
         }
     }
     return sound;

@@ -10,10 +10,7 @@ class MiniBatch : public detail::MiniBatchMemory {
 public:
     /// Keeps both references. The codebook must not change while there are samples here.
     MiniBatch(const MiniBatchMemory& memory, const Assigner& codebook, const kernels::Matcher& matcher)
-        : MiniBatchMemory(memory),
-          codebook_(codebook),
-          pulls_(pull_memory, sums.width()),
-          matcher_(matcher) {}
+        : MiniBatchMemory(memory), codebook_(codebook), pulls_(pull_memory, sums.width()), matcher_(matcher) {}
 
     std::uint32_t size() const { return size_; }
     double weight() const;

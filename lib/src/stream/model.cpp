@@ -9,8 +9,7 @@ namespace ambit {
 Result<Model> Model::create(const Config& config, std::span<std::byte> buffer) {
     if (const Status status = validate(config); status != Status::ok) return status;
     if (buffer.size() < required_bytes(config)) return Status::buffer_too_small;
-    if (reinterpret_cast<std::uintptr_t>(buffer.data()) % buffer_alignment != 0)
-        return Status::buffer_misaligned;
+    if (reinterpret_cast<std::uintptr_t>(buffer.data()) % buffer_alignment != 0) return Status::buffer_misaligned;
     return Model(stream::Engine::create(config, buffer.data()));
 }
 
@@ -34,8 +33,7 @@ Result<Tally> Model::learn(const Samples& samples, const Assignments& results) {
     const Tally before = tally();
     engine_->learn(samples, results);
     const Tally after = tally();
-    return Tally{after.accepted - before.accepted, after.rejected - before.rejected,
-                 after.outliers - before.outliers};
+    return Tally{after.accepted - before.accepted, after.rejected - before.rejected, after.outliers - before.outliers};
 }
 
 Status Model::merge(const Model& other, std::span<ContextId> new_ids) {

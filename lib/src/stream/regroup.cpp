@@ -8,8 +8,8 @@ namespace {
 using detail::Donor;
 using detail::Heir;
 
-/// Unless a context and a cluster are each other's first choice, they share an id only if they have this
-/// share of their samples in common.
+/// Unless a context and a cluster are each other's first choice, they share an id only if they have this share of their
+/// samples in common.
 constexpr double least_overlap = 0.3;
 
 class Regrouping {

@@ -11,8 +11,7 @@ constexpr batch::Effort live_effort{
 constexpr batch::Effort thorough_effort{
     .passes = 30, .patience = 60, .centres_per_move = 3, .swaps = 1000, .least_gain = 2e-4F};
 
-/// The live contexts stay unless a search saves this share of their error. On a thinned sketch, less is
-/// chance.
+/// The live contexts stay unless a search saves this share of their error. On a thinned sketch, less is chance.
 constexpr double least_adopted_gain = 0.003;
 
 /// Counting the contexts starts from clusters of at least this many samples.
@@ -35,8 +34,7 @@ void Reorganiser::start(bool is_thorough, double now) {
         }
 
         const bool is_sheltered = contexts_.is_sheltered(slot, idle_since, codebook_.gains());
-        const double standing =
-            is_sheltered ? 2 * batch::sheltered_support : std::min(contexts_.standing(slot), 1e12);
+        const double standing = is_sheltered ? 2 * batch::sheltered_support : std::min(contexts_.standing(slot), 1e12);
         strata_[slot] = {kernels::saturated(standing / weight),
                          kernels::saturated(std::min(blur / weight, ledger.spread(slot, codebook_.gains())))};
     });
@@ -117,8 +115,7 @@ std::optional<batch::Pair> Reorganiser::cheapest_contexts(bool spare_those_apart
     cancel();
     bench_.begin(codebook_.gains());
     load_live(bench_.trial);
-    const auto pair =
-        bench_.cheapest_pair_now(spare_those_apart ? batch::surviving_radii : kernels::infinity);
+    const auto pair = bench_.cheapest_pair_now(spare_those_apart ? batch::surviving_radii : kernels::infinity);
     if (!pair) return std::nullopt;
     return {{codebook_.contexts()[pair->first].slot, codebook_.contexts()[pair->second].slot, pair->cost}};
 }

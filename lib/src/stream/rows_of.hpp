@@ -20,20 +20,17 @@ template <class Visit>
                 packed[i * part.channels + c] = part.values[i * part.stride + c * part.channel_stride];
             }
         }
-        visit(kernels::Rows{packed, part.count, part.channels,
-                            part.weights.empty() ? nullptr : part.weights.data()},
+        visit(kernels::Rows{packed, part.count, part.channels, part.weights.empty() ? nullptr : part.weights.data()},
               first);
     }
 }
 
 }  // namespace packing
 
-/// Calls `visit(rows, position)` for all the samples in order, copying them only if their channels are
-/// scattered.
+/// Calls `visit(rows, position)` for all the samples in order, copying them only if their channels are scattered.
 template <class Visit>
 void for_rows_of(const Samples& samples, Visit visit) {
-    if (samples.channel_stride != 1 || samples.stride < samples.channels)
-        return packing::gather(samples, visit);
+    if (samples.channel_stride != 1 || samples.stride < samples.channels) return packing::gather(samples, visit);
     visit(kernels::Rows{samples.values, samples.count, samples.stride,
                         samples.weights.empty() ? nullptr : samples.weights.data()},
           std::size_t{0});

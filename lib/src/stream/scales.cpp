@@ -5,8 +5,8 @@
 namespace ambit::stream {
 namespace {
 
-/// Contexts that lie this many deviations from the rest do not count, as long as they hold under `rare_share`
-/// of the weight. Else ten minutes of a broken sensor's -9999 would silence its channel for good.
+/// Contexts that lie this many deviations from the rest do not count, as long as they hold under `rare_share` of the
+/// weight. Else ten minutes of a broken sensor's -9999 would silence its channel for good.
 constexpr double remote_deviations = 1000;
 constexpr double rare_share = 0.02;
 /// A channel is ignored until it has been present in this many samples, or in a quarter of all.
@@ -38,8 +38,8 @@ Moments pooled(const Ledger& ledger, std::size_t channel, Predicate counts) {
 
 double channel_variance(const Ledger& ledger, std::size_t channel) {
     const Moments all = pooled(ledger, channel, [](Slot) { return true; });
-    const Moments common = pooled(
-        ledger, channel, [&](Slot slot) { return ledger.records[slot].support >= rare_share * all.weight; });
+    const Moments common =
+        pooled(ledger, channel, [&](Slot slot) { return ledger.records[slot].support >= rare_share * all.weight; });
     if (common.variance == 0 || all.variance < 2 * common.variance) return all.variance;
 
     const Moments near = pooled(ledger, channel, [&](Slot slot) {

@@ -4,8 +4,8 @@
 
 namespace ambit::stream {
 
-/// The variance of a channel over all contexts. Contexts count by their unfaded weight, so that a regime that
-/// has long been idle still says how far the channel can move.
+/// The variance of a channel over all contexts. Contexts count by their unfaded weight, so that a regime that has long
+/// been idle still says how far the channel can move.
 double channel_variance(const Ledger& ledger, std::size_t channel);
 
 /// What differences in a channel are divided by; see `Codebook::scales` for 0 and infinity.

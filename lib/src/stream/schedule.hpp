@@ -7,8 +7,8 @@
 
 namespace ambit::stream {
 
-/// Decides when a search is worth its cost: soon after the stream has shown something new, and otherwise ever
-/// more rarely. An allowance keeps a stream that never calms down from being searched all the time.
+/// Decides when a search is worth its cost: soon after the stream has shown something new, and otherwise ever more
+/// rarely. An allowance keeps a stream that never calms down from being searched all the time.
 class Schedule {
 public:
     explicit Schedule(const Config& config)
@@ -26,14 +26,10 @@ public:
 
     /// `searched_gains` are those under which the last search ran.
     bool is_due(const Assigner& codebook, std::span<const float> searched_gains) const {
-        const auto is_alike = [](float a, float b) {
-            return std::max(a, b) <= scale_change * std::min(a, b);
-        };
-        const bool has_changed =
-            changes_ != 0 || !std::ranges::equal(codebook.gains(), searched_gains, is_alike);
-        return allowance_ > 0 &&
-               (fresh_weight_ >= (has_changed ? growth_after_change : 1) * settled_weight_ ||
-                excess_error_ > tolerated_excess * settled_weight_ * expected_error_);
+        const auto is_alike = [](float a, float b) { return std::max(a, b) <= scale_change * std::min(a, b); };
+        const bool has_changed = changes_ != 0 || !std::ranges::equal(codebook.gains(), searched_gains, is_alike);
+        return allowance_ > 0 && (fresh_weight_ >= (has_changed ? growth_after_change : 1) * settled_weight_ ||
+                                  excess_error_ > tolerated_excess * settled_weight_ * expected_error_);
     }
 
     void note_search(double weight, double mean_error) {
@@ -48,8 +44,7 @@ public:
     }
 
 private:
-    /// Short of a change, a search is due when the weight has doubled; after one, when it has grown by this
-    /// share...
+    /// Short of a change, a search is due when the weight has doubled; after one, when it has grown by this share...
     static constexpr double growth_after_change = 0.05;
     /// ...and at once when the error beyond the expected reaches this share of all that there was.
     static constexpr double tolerated_excess = 0.02;

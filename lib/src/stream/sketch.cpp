@@ -1,5 +1,5 @@
-// Each point caches the cost of its cheapest merge. Points only grow heavier, so the cache is a lower bound:
-// the least one is checked when it is needed, and nothing has to be updated when a neighbour changes.
+// Each point caches the cost of its cheapest merge. Points only grow heavier, so the cache is a lower bound: the least
+// one is checked when it is needed, and nothing has to be updated when a neighbour changes.
 
 #include "stream/sketch.hpp"
 
@@ -23,8 +23,7 @@ double Sketch::weight_of(Slot owner) const {
     return sum;
 }
 
-void Sketch::insert(Slot owner, const float* row, float weight, std::span<const float> gains,
-                    const float* original) {
+void Sketch::insert(Slot owner, const float* row, float weight, std::span<const float> gains, const float* original) {
     const std::span<std::uint8_t> own_gaps = gaps[capacity()];
     std::ranges::fill(own_gaps, 0);
     for (std::size_t c = 0; original != nullptr && c < points.width(); ++c) {
@@ -56,8 +55,7 @@ void Sketch::insert(Slot owner, const float* row, float weight, std::span<const 
 
 kernels::Match Sketch::partner_of(Slot owner, const float* row, float weight, std::uint32_t self,
                                   std::span<const float> gains) const {
-    return kernels::cheapest_partner(points, weights.data(), members(owner),
-                                     {row, weight, self, gains.data()});
+    return kernels::cheapest_partner(points, weights.data(), members(owner), {row, weight, self, gains.data()});
 }
 
 std::optional<batch::Pair> Sketch::pair_cheaper_than(float cost, std::span<const float> gains) {
@@ -74,8 +72,7 @@ std::optional<batch::Pair> Sketch::pair_cheaper_than(float cost, std::span<const
         }
         if (cost <= least_cost_) break;
         const std::uint32_t point = cached.index;
-        const kernels::Match partner =
-            partner_of(owners[point], points[point].data(), weights[point], point, gains);
+        const kernels::Match partner = partner_of(owners[point], points[point].data(), weights[point], point, gains);
         merge_costs[point] = partner.distance;
         if (partner.distance < cost) {
             cost = partner.distance;
@@ -181,16 +178,16 @@ void Sketch::fade(double factor) {
 
 void Sketch::transfer(Archive& archive, const Ledger& ledger) {
     archive.bounded(size_, capacity());
-    archive(points.first(size_), weights.first(size_), owners.first(size_), merge_costs.first(size_),
-            least_cost_, cost_gains, has_gaps_);
+    archive(points.first(size_), weights.first(size_), owners.first(size_), merge_costs.first(size_), least_cost_,
+            cost_gains, has_gaps_);
     if (has_gaps()) archive(gaps.first(size_));
     ledger.for_each_live([&](Slot slot) { archive(blurs[slot]); });
 }
 
 bool Sketch::is_sound(const Ledger& ledger) const {
     const auto is_size = [](double size) { return size >= 0 && std::isfinite(size); };
-    bool sound = batch::is_within_limit(points.first(size_)) && least_cost_ >= 0 &&
-                 std::ranges::all_of(cost_gains, is_size);
+    bool sound =
+        batch::is_within_limit(points.first(size_)) && least_cost_ >= 0 && std::ranges::all_of(cost_gains, is_size);
     for (std::uint32_t point = 0; point < size_; ++point) {
         sound = sound && weights[point] > 0 && is_size(weights[point]) && merge_costs[point] >= 0 &&
                 owners[point] < ledger.capacity() && ledger.is_live(owners[point]);

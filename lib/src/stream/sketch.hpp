@@ -10,10 +10,9 @@ namespace ambit::stream {
 
 /// A fixed number of weighted points that stand for all samples, each point owned by a context.
 ///
-/// When it is full, every newcomer causes the one merge that adds the least error: itself into a point, or
-/// two points into one. Only points of one context merge, so a context is never lost from the sketch, and a
-/// search for a partner looks at few points. What merging hides is kept per context and channel, as its
-/// `blurs`.
+/// When it is full, every newcomer causes the one merge that adds the least error: itself into a point, or two points
+/// into one. Only points of one context merge, so a context is never lost from the sketch, and a search for a partner
+/// looks at few points. What merging hides is kept per context and channel, as its `blurs`.
 class Sketch : public detail::SketchMemory {
 public:
     explicit Sketch(const SketchMemory& memory) : SketchMemory(memory) {}
@@ -27,8 +26,7 @@ public:
     }
     double weight_of(Slot owner) const;
 
-    /// Takes a complete row, at the cost of a few searches for a partner. If it was completed, `original` has
-    /// the NaNs.
+    /// Takes a complete row, at the cost of a few searches for a partner. If it was completed, `original` has the NaNs.
     void insert(Slot owner, const float* row, float weight, std::span<const float> gains,
                 const float* original = nullptr);
     bool has_gaps() const { return has_gaps_ != 0; }

@@ -29,8 +29,7 @@ Engine* Engine::create(const Config& config, std::byte* buffer) {
     // The scales go first and are spared, because on a reset they are in this buffer already.
     Config own = config;
     own.scales = memory.given_scales.first(config.scales.size());
-    if (!own.scales.empty())
-        std::memmove(memory.given_scales.data(), config.scales.data(), own.scales.size_bytes());
+    if (!own.scales.empty()) std::memmove(memory.given_scales.data(), config.scales.data(), own.scales.size_bytes());
     std::fill(buffer, std::as_writable_bytes(memory.given_scales).data(), std::byte{});
 
     auto* engine = new (memory.engine.data()) Engine(own, memory, buffer);
@@ -46,8 +45,8 @@ void Engine::reset() {
 void Engine::transfer(Section section, Archive& archive) {
     switch (section) {
         case Section::progress:
-            archive(tally_.accepted, tally_.rejected, tally_.outliers, reorganisations_, codebook_.version,
-                    steps_, disturbed_at_, batch_end_, batch_start_time_, last_novel_step_, novel_streak_);
+            archive(tally_.accepted, tally_.rejected, tally_.outliers, reorganisations_, codebook_.version, steps_,
+                    disturbed_at_, batch_end_, batch_start_time_, last_novel_step_, novel_streak_);
             clock_.transfer(archive);
             thinning_.transfer(archive);
             return schedule_.transfer(archive);
@@ -74,17 +73,16 @@ bool Engine::finish_loading() {
 bool Engine::is_sound() const {
     const Ledger& ledger = contexts_.ledger;
     const Sketch& sketch = contexts_.sketch;
-    bool sound = ledger.is_sound() && sketch.is_sound(ledger) && batch_.is_sound(ledger) &&
-                 holding_.is_sound() && reorganiser_.is_sound() && thinning_.is_sound() &&
-                 clock_.is_sound() && batch_end_ > steps_ && batch_start_time_ >= 0 &&
-                 batch_start_time_ <= clock_.now() && codebook_.contexts().size() == ledger.count();
+    bool sound = ledger.is_sound() && sketch.is_sound(ledger) && batch_.is_sound(ledger) && holding_.is_sound() &&
+                 reorganiser_.is_sound() && thinning_.is_sound() && clock_.is_sound() && batch_end_ > steps_ &&
+                 batch_start_time_ >= 0 && batch_start_time_ <= clock_.now() &&
+                 codebook_.contexts().size() == ledger.count();
     std::size_t indexed = 0;
     ledger.for_each_live([&](Slot slot) {
         const auto members = sketch.members(slot);
         indexed += members.size();
-        sound =
-            sound && !members.empty() && std::ranges::is_sorted(members) &&
-            std::ranges::all_of(members, [&](std::uint32_t point) { return sketch.owners[point] == slot; });
+        sound = sound && !members.empty() && std::ranges::is_sorted(members) &&
+                std::ranges::all_of(members, [&](std::uint32_t point) { return sketch.owners[point] == slot; });
     });
     return sound && indexed == sketch.size();
 }

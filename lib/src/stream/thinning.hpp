@@ -5,9 +5,9 @@
 
 namespace ambit::stream {
 
-/// Chooses the samples that enter the sketch, which is slow to enter. A sample's chance falls with the weight
-/// of its context and rises with its share of the error; one that enters stands for all that did not. So the
-/// sketch costs in proportion to the logarithm of a stream's length.
+/// Chooses the samples that enter the sketch, which is slow to enter. A sample's chance falls with the weight of its
+/// context and rises with its share of the error; one that enters stands for all that did not. So the sketch costs in
+/// proportion to the logarithm of a stream's length.
 class Thinning {
 public:
     Thinning(std::span<detail::Gate> gates, std::uint64_t seed) : gates_(gates), random_{~seed} {}
@@ -26,8 +26,8 @@ public:
         error_rate_ = static_cast<float>(std::min(entries / (weight * codebook.mean_error()), 1e30));
     }
 
-    /// Goes through matched rows, and calls `enter(row, weight)` for those that enter. Stops at the first
-    /// that is not ordinary, and returns how many came before it.
+    /// Goes through matched rows, and calls `enter(row, weight)` for those that enter. Stops at the first that is not
+    /// ordinary, and returns how many came before it.
     template <class Enter>
     std::size_t sift(const kernels::Rows& rows, const Slot* slots, const float* distances, Enter enter) {
         // Copies, which the compiler can keep in registers across `enter`.
@@ -64,8 +64,8 @@ public:
     bool is_sound() const { return credit_ > 0 && credit_ < 2; }
 
 private:
-    /// Entries are spaced evenly along the summed chances, which is steadier than a coin for each sample and
-    /// needs no random number for most. The spacing varies so that it cannot lock on to a periodic signal.
+    /// Entries are spaced evenly along the summed chances, which is steadier than a coin for each sample and needs no
+    /// random number for most. The spacing varies so that it cannot lock on to a periodic signal.
     float draw(float weight, float chance) {
         if (!(chance < 1)) return weight;
         float turns = 0;

@@ -9,8 +9,8 @@
 namespace ambit::stream {
 namespace {
 
-/// A mini-batch is at most this share of the samples so far, of the half-life and of the expiry. After a
-/// birth it starts small and doubles, so that the newborn finds its place quickly.
+/// A mini-batch is at most this share of the samples so far, of the half-life and of the expiry. After a birth it
+/// starts small and doubles, so that the newborn finds its place quickly.
 constexpr double batch_share = 1.0 / 16;
 constexpr double least_batch = 8;
 /// Ending a mini-batch costs in proportion to the contexts, so with many it may be larger.
@@ -32,8 +32,7 @@ void Engine::count_steps(std::size_t steps) {
 std::size_t Engine::steps_to_next_duty() const {
     const std::uint64_t to_batch_end = batch_end_ - steps_;
     const std::uint64_t to_slice = slice_period - steps_ % slice_period;
-    return static_cast<std::size_t>(reorganiser_.is_searching() ? std::min(to_batch_end, to_slice)
-                                                                : to_batch_end);
+    return static_cast<std::size_t>(reorganiser_.is_searching() ? std::min(to_batch_end, to_slice) : to_batch_end);
 }
 
 void Engine::do_duties() {
@@ -92,9 +91,9 @@ void Engine::publish() {
     contexts_.borrow_missing_means(codebook_.gains());
     derive();
     contexts_.sketch.follow(codebook_.gains());
-    double size = std::clamp(
-        std::min(batch_share * static_cast<double>(steps_), static_cast<double>(steps_ - disturbed_at_)),
-        least_batch, std::max(largest_batch, largest_batch_per_context * config_.capacity()));
+    double size =
+        std::clamp(std::min(batch_share * static_cast<double>(steps_), static_cast<double>(steps_ - disturbed_at_)),
+                   least_batch, std::max(largest_batch, largest_batch_per_context * config_.capacity()));
     if (!is_stamped_) size = std::min(size, longest_batch());
     batch_end_ = steps_ + (steps_ < warm_up_samples ? 1 : static_cast<std::uint64_t>(std::max(size, 1.0)));
     ++codebook_.version;

@@ -5,8 +5,7 @@ namespace {
 
 using Points = std::bitset<warm_up_samples>;
 
-/// A channel's range is taken without this many values at each end. A spike is `spike_ranges` of them outside
-/// it.
+/// A channel's range is taken without this many values at each end. A spike is `spike_ranges` of them outside it.
 constexpr std::size_t trimmed = 7;
 constexpr double spike_ranges = 10;
 /// More than this are no accident, but how the channels behave.

@@ -5,8 +5,8 @@
 
 namespace ambit::detail {
 
-/// Cuts a zeroed buffer into arrays. Without a buffer it only measures, which works at compile time: the code
-/// that lays a model out is also the code that tells its size.
+/// Cuts a zeroed buffer into arrays. Without a buffer it only measures, which works at compile time: the code that lays
+/// a model out is also the code that tells its size.
 class Arena {
 public:
     constexpr Arena() = default;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Every array of a model, on one page. It is in a public header only so that `required_bytes` can be a
-// constant expression. The classes that give these arrays their meaning are in lib/src.
+// Every array of a model, on one page. It is in a public header only so that `required_bytes` can be a constant
+// expression. The classes that give these arrays their meaning are in lib/src.
 
 #include <cstddef>
 #include <cstdint>

@@ -9,8 +9,8 @@
 
 namespace ambit::client {
 
-/// Receives what a daemon publishes. It may start before the daemon, and outlasts its restarts.
-/// Use it from one thread at a time.
+/// Receives what a daemon publishes. It may start before the daemon, and outlasts its restarts. Use it from one thread
+/// at a time.
 class Subscriber {
 public:
     /// Only the topics that have a handler are subscribed to. A message is valid during the call.
