@@ -12,6 +12,7 @@ endif()
 
 add_library(ambit
     src/status.cpp
+    src/kernels/dense.cpp
     src/kernels/fuzzy.cpp
     src/kernels/nearest.cpp
     src/kernels/sums.cpp
@@ -24,6 +25,7 @@ add_library(ambit
     src/stream/assigner.cpp
     src/stream/births.cpp
     src/stream/codebook.cpp
+    src/stream/codebook_copy.cpp
     src/stream/contexts.cpp
     src/stream/derive.cpp
     src/stream/engine.cpp
@@ -33,6 +35,7 @@ add_library(ambit
     src/stream/merge.cpp
     src/stream/mini_batch.cpp
     src/stream/model.cpp
+    src/stream/recount.cpp
     src/stream/regroup.cpp
     src/stream/reorganiser.cpp
     src/stream/scales.cpp
@@ -40,6 +43,17 @@ add_library(ambit
     src/stream/state.cpp
     src/stream/timetable.cpp
     src/stream/warm_up.cpp
+    src/fusion/answering.cpp
+    src/fusion/backlog.cpp
+    src/fusion/bank.cpp
+    src/fusion/classifier.cpp
+    src/fusion/fuser.cpp
+    src/fusion/metric.cpp
+    src/fusion/panel.cpp
+    src/fusion/router.cpp
+    src/fusion/standings.cpp
+    src/fusion/teaching.cpp
+    src/fusion/trainer.cpp
     src/snapshot/load.cpp
     src/snapshot/save.cpp)
 add_library(ambit::ambit ALIAS ambit)

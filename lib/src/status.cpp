@@ -27,7 +27,7 @@ const char* describe(Status status) {
         case Status::out_of_memory:
             return "there is not enough memory for the model";
         case Status::not_ready:
-            return "the model is not ready: it has learned no sample yet";
+            return "the model is not ready: it has learned no sample, or no label, yet";
         case Status::wrong_shape:
             return "the size of an array does not match the model or the number of samples";
         case Status::bad_sample:
@@ -46,6 +46,29 @@ const char* describe(Status status) {
             return "the snapshot could not be written";
         case Status::incompatible_model:
             return "the models do not have the same channels or settings";
+        case Status::bad_classes:
+            return "the number of classes must be from 1 to 1024";
+        case Status::bad_prototypes:
+            return "the number of prototypes must be from 4 to 256";
+        case Status::too_many_inputs:
+            return "classifiers take at most 1024 channels and scores together, from at most 64 experts";
+        case Status::no_classifiers:
+            return "labels and scores need a model with classifiers";
+        case Status::bad_label:
+            return "the label is empty, longer than 63 bytes or of a class too many, or its sample is bad";
+        case Status::bad_score_columns:
+            return "an expert needs one score column for each of two or more classes, with names of 1 to 63 bytes";
+        case Status::no_room_for_scores:
+            return "there are more experts, scores or classes than the model has room for";
+        case Status::unknown_expert:
+            return "the model knows no expert of this name";
+
+        case Status::bad_window:
+            return "the window must be from 1 to 16777216 samples";
+        case Status::label_too_late:
+            return "the label's sample is not in the window, or has had its label";
+        case Status::bad_codebook:
+            return "the codebook is not one that a model could have";
     }
     return "unknown status";
 }

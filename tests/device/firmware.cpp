@@ -11,7 +11,7 @@ alignas(ambit::buffer_alignment) std::byte memory[ambit::required_bytes(config)]
 
 /// Written on a 64-bit host.
 constexpr unsigned char host_snapshot[] = {
-#include "host_snapshot.inc"
+#include "version_1.inc"
 };
 
 struct Comparer final : ambit::Sink {

@@ -1,24 +1,14 @@
 // Every target that this CPU can run, against plain double-precision loops, on sizes that fit no vector.
 
-#include <hwy/targets.h>
-
 #include <numeric>
 
 #include "kernels/fuzzy.hpp"
 #include "kernels/sums.hpp"
 #include "kernels/ward.hpp"
-#include "support/testing.hpp"
+#include "support/targets.hpp"
 
 namespace ambit::kernels {
 namespace {
-
-/// Makes the dispatcher choose one target for as long as it lives.
-struct ForcedTarget {
-    explicit ForcedTarget(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
-    ForcedTarget(const ForcedTarget&) = delete;
-    ForcedTarget& operator=(const ForcedTarget&) = delete;
-    ~ForcedTarget() { hwy::SetSupportedTargetsForTest(0); }
-};
 
 /// Random centres and rows. The rows end where their allocation does, so a sanitizer sees any overread.
 struct Problem {
@@ -77,17 +67,14 @@ struct Problem {
 
 template <class Check>
 void for_each_target_and_shape(Check check) {
-    const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
-    REQUIRE(!targets.empty());
-    for (const std::int64_t target : targets) {
-        const ForcedTarget forced(target);
+    test::for_each_target([&] {
         for (const std::size_t channels : {1, 2, 3, 4, 5, 7, 15, 16, 17, 37, 259}) {
             for (const std::uint32_t centres : {1, 3, 7, 17, 67}) {
-                INFO(hwy::TargetName(target) << ", " << channels << " channels, " << centres << " centres");
+                INFO(channels << " channels, " << centres << " centres");
                 check(channels, centres);
             }
         }
-    }
+    });
 }
 
 bool is_close(double found, double expected, double margin = 2e-6) {
@@ -250,6 +237,23 @@ TEST_CASE("fuzzy pulls agree with the oracle, and do not depend on the cut") {
         }
         REQUIRE(is_close(objective, 0, 1e-4 * static_cast<double>(channels)));
         REQUIRE(std::ranges::all_of(whole.sums, [](float rest) { return is_close(rest, 0, 1e-3); }));
+    });
+}
+
+TEST_CASE("the nearest few come in order") {
+    for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
+        const Problem problem(channels, centres, 1);
+        std::vector<double> all;
+        for (std::size_t centre = 0; centre < centres; ++centre) {
+            if (Problem::is_used(centre)) all.push_back(problem.distance(problem.rows[0], centre));
+        }
+        std::ranges::sort(all);
+        std::array<Match, 4> matches{};
+        REQUIRE(nearest_few(problem.table, problem.rows[0], matches) == std::min(all.size(), matches.size()));
+        for (std::size_t i = 0; i < std::min(all.size(), matches.size()); ++i) {
+            CHECK(matches[i].distance == Approx(all[i]).epsilon(1e-4).margin(1e-6));
+            CHECK(problem.distance(problem.rows[0], matches[i].index) == Approx(all[i]).epsilon(1e-4).margin(1e-6));
+        }
     });
 }
 

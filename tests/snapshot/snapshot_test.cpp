@@ -4,6 +4,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "support/lessons.hpp"
 #include "support/testing.hpp"
 
 namespace ambit::test {
@@ -23,6 +24,25 @@ Model busy_model(Algorithm algorithm = fuzzy, std::uint32_t contexts = 4) {
         make({.channels = 3, .contexts = contexts, .max_contexts = 6, .algorithm = algorithm, .sketch_points = 64});
     learn(model, history());
     return model;
+}
+
+/// With experts, and in the middle of error training.
+Model taught_model() {
+    Model model =
+        make({.channels = 2,
+              .contexts = 2,
+              .sketch_points = 64,
+              .fusion = FusionConfig{
+                  .classes = 3, .experts = 2, .prototypes = 8, .error_trained = true, .training_delay = 500}});
+    REQUIRE(model.learn(with_regional_experts(crossed(1000)).samples()));
+    return model;
+}
+
+Bytes stored(const std::string& name) {
+    std::ifstream file(AMBIT_TESTS_DIR "/snapshot/" + name, std::ios::binary);
+    const std::string text(std::istreambuf_iterator<char>(file), {});
+    const auto bytes = std::as_bytes(std::span(text));
+    return {bytes.begin(), bytes.end()};
 }
 
 /// Makes the checksums right again, as a forger or a faulty writer would.
@@ -77,8 +97,10 @@ TEST_CASE("a later format is refused as too new") {
 }
 
 TEST_CASE("nonsense under a right checksum is refused, or learned on from safely") {
-    const Bytes whole = save(busy_model(EACH_ALGORITHM, GENERATE(0U, 4U)));
+    const bool is_taught = GENERATE(false, true);
+    const Bytes whole = save(is_taught ? taught_model() : busy_model(EACH_ALGORITHM, GENERATE(0U, 4U)));
     const Stream more = Stream(3).at({5, 5, 5}, 40);
+    const Lessons lessons = with_regional_experts(crossed(40));
     std::size_t refused = 0;
     for (std::size_t i = 24; i < whole.size() - 8; i += 3) {
         Bytes forged = whole;
@@ -88,7 +110,10 @@ TEST_CASE("nonsense under a right checksum is refused, or learned on from safely
         if (outline && outline->model_bytes > 1000000) continue;
         Result<Model> model = load(forged);
         refused += model ? 0 : 1;
-        if (model) REQUIRE(model->learn(more.samples())->accepted == 40);
+        if (!model) continue;
+        // A forged name may have taken the room for an expert.
+        const Result<Tally> tally = model->learn(is_taught ? lessons.samples() : more.samples());
+        REQUIRE((tally ? tally->accepted == 40 : tally.error() == Status::no_room_for_scores));
     }
     CHECK(refused > 50);
 }
@@ -118,14 +143,44 @@ TEST_CASE("a sink that fails ends the save") {
 }
 
 TEST_CASE("a stored snapshot of version 1 opens whole") {
-    std::ifstream file(AMBIT_TESTS_DIR "/snapshot/version_1.ambit", std::ios::binary);
-    const std::string text(std::istreambuf_iterator<char>(file), {});
-    const auto bytes = std::as_bytes(std::span(text));
+    const Bytes bytes = stored("version_1.ambit");
     Result<Model> model = load(bytes);
     REQUIRE(model);
     CHECK(model->tally().accepted == 1213);
     CHECK(finds_all(*model, {{0, 0, 0, 0, 0, 0}, {10, 10, 10, 10, 10, 10}, {20, 20, 20, 20, 20, 20}}, 1.5F));
     CHECK(std::ranges::equal(save(*model, inspect(bytes)->notes), bytes));
+}
+
+TEST_CASE("a stored snapshot of version 2 opens whole") {
+    const Bytes bytes = stored("version_2.ambit");
+    Result<Model> model = load(bytes);
+    REQUIRE(model);
+    CHECK(model->fusion()->label_tally().learned == 1000);
+    CHECK(model->fusion()->best_expert(model->assign(Point{-10, 0})->slot) == "west");
+    CHECK(accuracy(*model, with_regional_experts(crossed(500, 2)).samples()) > 0.95);
+    CHECK(save(*model, inspect(bytes)->notes) == bytes);
+}
+
+TEST_CASE("a snapshot fills a model with more room for classifiers, and not one with less") {
+    const Model taught = taught_model();
+    const Lessons more = with_regional_experts(crossed(300, 2));
+    Config config = taught.config();
+    config.fusion->classes = 9;
+    config.fusion->experts = 3;
+    Model wider = make(config);
+    Model same = *load(save(taught));
+    REQUIRE(restore(wider, save(taught)) == Status::ok);
+    REQUIRE((wider.learn(more.samples()) && same.learn(more.samples())));
+    CHECK(probabilities_of(wider, more.samples()) == probabilities_of(same, more.samples()));
+    CHECK(restore(same, save(wider)) == Status::incompatible_model);
+
+    config.fusion.reset();
+    Model bare = make(config);
+    CHECK(restore(bare, save(taught)) == Status::incompatible_model);
+    learn(bare, more.stream);
+    REQUIRE(restore(wider, save(bare)) == Status::ok);
+    CHECK(ids_of(wider, more.stream) == ids_of(bare, more.stream));
+    CHECK(wider.fusion()->class_count() == 0);
 }
 
 }  // namespace

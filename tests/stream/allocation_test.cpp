@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "support/lessons.hpp"
 #include "support/testing.hpp"
 
 namespace {
@@ -90,6 +91,36 @@ TEST_CASE("after set-up nothing is allocated") {
               succeeded &= model.merge(other) == Status::ok && save(model, sink) == Status::ok;
               succeeded &= restore(other, sink.buffer) == Status::ok;
           }) == 0);
+    CHECK(succeeded);
+}
+
+TEST_CASE("neither do classifiers, experts, error training, late labels and routing") {
+    const Config config{
+        .channels = 2, .contexts = 4, .fusion = FusionConfig{.classes = 4, .experts = 2, .error_trained = true}};
+    Lessons lessons = with_regional_experts(crossed(3000));
+    lessons.stream.values[101] = missing;
+    const Samples samples = lessons.samples();
+    CHECK(allocations_in([&] { make(config); }) == 1);
+    Model model = make(config);
+    Model other = make(config);
+    Backlog backlog = *Backlog::create({.channels = 2, .window = 100});
+    std::vector<Class> classes(samples.count);
+    BufferSink sink;
+    bool succeeded = true;
+    CHECK(allocations_in([&] {
+              succeeded &= model.learn(samples) && other.learn(samples) && model.merge(other) == Status::ok;
+              succeeded &= model.fusion()->classify(samples, {classes}) == Status::ok &&
+                           model.fusion()->fit(samples) == Status::ok;
+              succeeded &= backlog.remember(1, 0, samples) == Status::ok && backlog.take(1, 2999);
+              succeeded &= model.fusion()->reset_expert("west") == Status::ok && save(model, sink) == Status::ok;
+              succeeded &= restore(other, std::span(sink.buffer).first(sink.size)) == Status::ok;
+          }) == 0);
+
+    std::size_t routed = 0;
+    Router router({.fallback = {[&](const Router::Delivery& /*delivery*/) { ++routed; }}});
+    router.attach(model);
+    CHECK(allocations_in([&] { succeeded &= router.route(samples) && router.route(lessons.stream[0]); }) == 0);
+    CHECK(routed == samples.count + 1);
     CHECK(succeeded);
 }
 

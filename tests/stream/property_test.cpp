@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include <map>
+#include <numeric>
 
 #include "support/testing.hpp"
 
@@ -54,6 +55,14 @@ Config any_config() {
             .seed = *rc::gen::arbitrary<std::uint64_t>()};
 }
 
+FusionConfig any_fusion() {
+    return {.classes = 5,
+            .experts = 2,
+            .prototypes = *rc::gen::element(4U, 19U),
+            .error_trained = *rc::gen::element(false, true),
+            .training_delay = *rc::gen::element(0U, 100U)};
+}
+
 /// One regime, with whatever can be wrong with it.
 struct Block {
     Block(const Config& config, double& clock) : stream(config.channels, *rc::gen::arbitrary<unsigned>()) {
@@ -75,14 +84,52 @@ struct Block {
             clock += *rc::gen::element(0.0, -50.0, 1e9);
             for (std::size_t i = 0; i < stream.size(); ++i) times.push_back(clock += 0.7);
         }
+        if (config.fusion) annotate(random);
     }
 
-    Samples samples() const { return stream.samples().weighted(weights).timed(times); }
+    void annotate(std::mt19937& random) {
+        static constexpr std::array<std::string_view, 4> classes{"a", "b", "c", "d"};
+        static constexpr std::array<ScoreColumn, 5> all{{{"x", "b"}, {"x", "a"}, {"y", "e"}, {"y", "a"}, {"y", "c"}}};
+        const unsigned labelled_one_in = *rc::gen::element(1U, 1U, 30U, 1U << 30U);
+        const unsigned kinds = *rc::gen::element(1U, 4U);
+        for (std::size_t i = 0; i < stream.size(); ++i)
+            labels.push_back(random() % labelled_one_in == 0 ? classes.at(random() % kinds) : "");
+        columns = std::span(all).first(*rc::gen::element(0, 2, 5, 5));
+        const Point values =
+            *rc::gen::element(Point{0.1F, 0.5F, 0.9F}, Point{0, 1, missing, -infinite, infinite, -3e38F, 3e38F});
+        for (std::size_t i = 0; i < stream.size() * columns.size(); ++i)
+            scores.push_back(values[random() % values.size()]);
+    }
+
+    Samples samples() const {
+        return stream.samples().weighted(weights).timed(times).labelled(labels).scored(columns, scores);
+    }
 
     Stream stream;
     Point weights;
     std::vector<double> times;
+    std::vector<std::string_view> labels;
+    std::span<const ScoreColumn> columns;
+    Point scores;
 };
+
+/// Whether each answer is the top of a row of probabilities that sums to 1.
+bool answers_properly(const Model& model, const Block& block) {
+    if (model.fusion() == nullptr || model.codebook().contexts().empty()) return true;
+    const std::size_t width = model.config().fusion->classes;
+    std::vector<Class> classes(block.stream.size());
+    Point rows(classes.size() * width);
+    bool is_proper =
+        model.fusion()->classify(block.samples(), {.classes = classes, .class_probabilities = rows}) == Status::ok;
+    for (std::size_t i = 0; i < classes.size(); ++i) {
+        const auto row = std::span(rows).subspan(i * width, width);
+        const float sum = std::reduce(row.begin(), row.end());
+        is_proper &= classes[i] == no_class ? sum == 0
+                                            : std::abs(sum - 1) < 1e-3F && row[classes[i]] == std::ranges::max(row) &&
+                                                  std::ranges::min(row) >= 0;
+    }
+    return is_proper;
+}
 
 /// Learns a block in random pieces, and returns its ids.
 std::vector<ContextId> learn_in_pieces(Model& model, const Block& block) {
@@ -90,7 +137,7 @@ std::vector<ContextId> learn_in_pieces(Model& model, const Block& block) {
     std::vector<ContextId> ids(block.stream.size());
     for (std::size_t first = 0, count = 0; first < ids.size(); first += count) {
         count = std::min<std::size_t>(ids.size() - first, random() % 2 == 0 ? 1 : random() % 90);
-        if (count == 1 && block.times.empty()) {
+        if (count == 1 && block.times.empty() && block.labels.empty()) {
             const auto result = model.learn(block.stream[first], block.weights.empty() ? 1 : block.weights[first]);
             ids[first] = result ? result->id : no_context;
         } else {
@@ -103,7 +150,8 @@ std::vector<ContextId> learn_in_pieces(Model& model, const Block& block) {
 
 TEST_CASE("any history keeps the invariants, and its cuts, saves and loads change nothing") {
     CHECK(rc::check([] {
-        const Config config = any_config();
+        Config config = any_config();
+        if (*rc::gen::element(false, true)) config.fusion = any_fusion();
         Model plain = make(config);
         Model disturbed = make(config);
         Registrar registrar;
@@ -116,7 +164,7 @@ TEST_CASE("any history keeps the invariants, and its cuts, saves and loads chang
             RC_ASSERT(tally.accepted + tally.rejected == ids.size());
             RC_ASSERT(learn_in_pieces(disturbed, block) == ids);
 
-            const int interlude = *rc::gen::element(0, 1, 1, 2, 3, 4, 4);
+            const int interlude = *rc::gen::element(0, 1, 1, 1, 2, 3, 4, 4, 5, 6);
             if (interlude == 0) static_cast<void>(disturbed.assign(block.samples(), {.ids = ids}));
             if (interlude == 1) RC_ASSERT(restore(disturbed, save(disturbed)) == Status::ok);
             if (interlude == 2) {
@@ -126,10 +174,16 @@ TEST_CASE("any history keeps the invariants, and its cuts, saves and loads chang
             if (interlude == 3) {
                 Config other_config = any_config();
                 other_config.channels = config.channels;
+                if (config.fusion) other_config.fusion = any_fusion();
                 Model other = make(other_config);
                 RC_ASSERT(bool(other.learn(Block(config, clock).samples())));
                 RC_ASSERT(plain.merge(other) == Status::ok && disturbed.merge(other) == Status::ok);
             }
+            if (interlude == 5 && config.fusion)
+                RC_ASSERT(plain.fusion()->reset_expert("x") == disturbed.fusion()->reset_expert("x"));
+            if (interlude == 6 && config.fusion)
+                RC_ASSERT(plain.fusion()->fit(block.samples()) == disturbed.fusion()->fit(block.samples()));
+            RC_ASSERT(answers_properly(plain, block));
             RC_ASSERT(plain.invariants_hold());
             RC_ASSERT(registrar.is_consistent);
             RC_ASSERT(bool(save(plain) == save(disturbed)));

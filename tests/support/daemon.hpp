@@ -36,6 +36,9 @@ public:
             throw std::runtime_error("cannot start " AMBITD);
     }
 
+    /// The next start makes a fresh model.
+    void forget() const { std::filesystem::remove(directory_ + "/model.ambit"); }
+
     /// Returns the wait status.
     int stop() {
         int status = 0;

@@ -3,10 +3,14 @@
 // Everything but the Eigen views, which are in ambit/eigen.hpp so that only their users need Eigen.
 
 #include "ambit/assignment.hpp"
+#include "ambit/backlog.hpp"
 #include "ambit/codebook.hpp"
+#include "ambit/codebook_copy.hpp"
 #include "ambit/config.hpp"
 #include "ambit/events.hpp"
+#include "ambit/fusion.hpp"
 #include "ambit/model.hpp"
+#include "ambit/router.hpp"
 #include "ambit/samples.hpp"
 #include "ambit/snapshot.hpp"
 #include "ambit/status.hpp"

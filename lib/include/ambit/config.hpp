@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 
 #include "ambit/status.hpp"
@@ -13,6 +14,11 @@ namespace kernels {
 struct FuzzyKernels;
 extern const FuzzyKernels fuzzy_kernels;
 }  // namespace kernels
+
+namespace stream {
+struct FollowerFactory;
+extern const FollowerFactory fusion_factory;
+}  // namespace stream
 
 /// A clustering method. It points at its own code, so a program links only the methods that it names.
 struct Algorithm {
@@ -41,6 +47,45 @@ inline constexpr std::uint32_t sketch_point_limit = 1U << 20;
 /// The largest size of a value, a weight or a scale. Sums of squares then still fit a float.
 inline constexpr float magnitude_limit = 1e15F;
 
+/// Classifying keeps its scratch on the stack, so a microcontroller has lower limits.
+#if __ARM_ARCH_PROFILE == 'M'
+inline constexpr std::uint32_t class_limit = 32;
+inline constexpr std::uint32_t input_limit = 32;
+inline constexpr std::uint32_t prototype_limit = 32;
+inline constexpr std::uint32_t expert_limit = 8;
+#else
+inline constexpr std::uint32_t class_limit = 1024;
+inline constexpr std::uint32_t input_limit = 1024;
+inline constexpr std::uint32_t prototype_limit = 256;
+inline constexpr std::uint32_t expert_limit = 64;
+#endif
+/// The most bytes in a label, or in the name of an expert.
+inline constexpr std::uint32_t name_limit = 63;
+
+/// The capacities and settings of a model's classifiers.
+struct FusionConfig {
+    /// The most labels that differ. Each costs 64 bytes.
+    std::uint32_t classes = 32;
+    /// The most outside experts.
+    std::uint32_t experts = 0;
+    /// The most score columns of all experts together. With 0 each may score every class.
+    std::uint32_t scores = 0;
+    /// Each classifier sums its labels up in this many points. More follow finer borders between classes.
+    std::uint32_t prototypes = std::min<std::uint32_t>(64, prototype_limit);
+    /// Moves centroids and channel scales to lower the fused error.
+    bool error_trained = false;
+    /// That starts after this many labels, from settled contexts.
+    std::uint32_t training_delay = 1000;
+    /// Leave it as it is: it links the classifiers' code into just the programs that have this struct.
+    const stream::FollowerFactory* factory = &stream::fusion_factory;
+
+    constexpr bool operator==(const FusionConfig&) const = default;
+
+    constexpr std::uint32_t score_capacity() const {
+        return experts == 0 ? 0 : scores != 0 ? scores : experts * classes;
+    }
+};
+
 struct Config {
     std::uint32_t channels = 0;
     /// How many contexts to keep. With 0 the model finds the number, up to `max_contexts`.
@@ -60,6 +105,8 @@ struct Config {
     /// further one.
     std::uint32_t sketch_points = 0;
     std::uint64_t seed = 1;
+    /// Gives each context a classifier.
+    std::optional<FusionConfig> fusion = {};
 
     /// The most contexts that can exist at once. Every slot is below it.
     constexpr std::uint32_t capacity() const { return contexts != 0 ? contexts : max_contexts; }
@@ -68,6 +115,14 @@ struct Config {
         return sketch_points != 0 ? sketch_points : 48 * std::max(capacity(), std::uint32_t{8}) - 128;
     }
 };
+
+constexpr Status validate(const FusionConfig& config, std::uint32_t channels) {
+    if (config.classes == 0 || config.classes > class_limit) return Status::bad_classes;
+    if (config.prototypes < 4 || config.prototypes > prototype_limit) return Status::bad_prototypes;
+    const bool fits =
+        config.experts <= expert_limit && std::uint64_t{channels} + config.score_capacity() <= input_limit;
+    return fits ? Status::ok : Status::too_many_inputs;
+}
 
 /// `Status::ok`, or the first setting that is out of range.
 constexpr Status validate(const Config& config) {
@@ -86,7 +141,7 @@ constexpr Status validate(const Config& config) {
     }
     if (!is_duration(config.half_life)) return Status::bad_half_life;
     if (!is_duration(config.expiry)) return Status::bad_expiry;
-    return Status::ok;
+    return config.fusion ? validate(*config.fusion, config.channels) : Status::ok;
 }
 
 }  // namespace ambit

@@ -1,21 +1,21 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+
 #include <span>
 
 #include "ambit/codebook.hpp"
 #include "ambit/config.hpp"
+#include "ambit/detail/buffer.hpp"
 #include "ambit/detail/memory.hpp"
 #include "ambit/events.hpp"
+#include "ambit/fusion.hpp"
 
 namespace ambit {
 
 namespace stream {
 class Engine;
 }
-
-inline constexpr std::size_t buffer_alignment = 8;
 
 /// The exact size of a model with this config, or 0 if the config is not valid.
 constexpr std::size_t required_bytes(const Config& config) {
@@ -40,8 +40,9 @@ public:
     /// Assigns a sample and learns from it. Fails with `wrong_shape`, with `bad_sample` or `bad_weight` (both are
     /// counted), and with `not_ready` for a sample of weight 0 before the first context.
     Result<Assignment> learn(std::span<const float> sample, float weight = 1, std::span<float> memberships = {});
-    /// The same for a block, several times faster per sample. Fails only with `wrong_shape`: bad samples are counted,
-    /// and the others learned.
+    /// The same for a block, several times faster per sample. Fails with `wrong_shape`; bad samples are counted, and
+    /// the others learned. Labels teach the classifiers. With labels or scores it also fails with `no_classifiers`, and
+    /// as `Fusion::enrol` does.
     Result<Tally> learn(const Samples& samples, const Assignments& results = {});
 
     Result<Assignment> assign(std::span<const float> sample, std::span<float> memberships = {}) const {
@@ -57,7 +58,8 @@ public:
 
     /// Takes in all that `other` has learned, then settles. The contexts of this model keep their ids where they keep
     /// their place. `new_ids` is empty or has an element per slot of `other`, and receives the context that now covers
-    /// each. Fails with `incompatible_model` if the channel counts differ.
+    /// each. Fails with `incompatible_model` if the channel counts differ, or this model has no room for the other's
+    /// classes and experts.
     Status merge(const Model& other, std::span<ContextId> new_ids = {});
 
     /// Makes later ids and codebook versions exceed these. Use it after falling back to an older snapshot.
@@ -68,6 +70,9 @@ public:
 
     const Config& config() const;
     Codebook codebook() const;
+    /// The classifiers; null unless the config has them. They last as long as the model.
+    Fusion* fusion();
+    const Fusion* fusion() const;
     /// Over the model's whole life.
     Tally tally() const;
     /// How often a search has replaced the contexts with better ones. Each time some samples change their context.
@@ -78,17 +83,10 @@ public:
 private:
     friend class SnapshotAccess;
 
-    struct Release {
-        void (*free_buffer)(void*);
-        void* buffer;
-        void operator()(stream::Engine* /*engine*/) const {
-            if (free_buffer != nullptr) free_buffer(buffer);
-        }
-    };
+    explicit Model(stream::Engine* engine) : engine_(engine) {}
 
-    explicit Model(stream::Engine* engine) : engine_(engine, Release{nullptr, nullptr}) {}
-
-    std::unique_ptr<stream::Engine, Release> engine_;
+    stream::Engine* engine_;
+    detail::Buffer owned_;
 };
 
 }  // namespace ambit

@@ -2,8 +2,17 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 namespace ambit {
+
+/// Says whose score for which class a column holds.
+struct ScoreColumn {
+    std::string_view expert;
+    std::string_view label;
+
+    constexpr auto operator<=>(const ScoreColumn&) const = default;
+};
 
 /// A borrowed block of samples in raw units. NaN marks a missing channel. Channel `c` of sample `i` is `values[i *
 /// stride + c * channel_stride]`.
@@ -17,6 +26,11 @@ struct Samples {
     std::span<const float> weights = {};
     /// One per sample, or none to count time in samples. A step backwards, or a lone wild stamp, counts as no time.
     std::span<const double> times = {};
+    /// One per sample, or none. An empty one leaves its sample unlabelled.
+    std::span<const std::string_view> labels = {};
+    /// What outside experts say: a row per sample, with these columns in any order. NaN marks a missing score.
+    std::span<const ScoreColumn> score_columns = {};
+    std::span<const float> scores = {};
 
     /// Samples that follow each other in memory. If `values` ends within a sample, the model refuses them.
     static constexpr Samples packed(std::span<const float> values, std::size_t channels) {
@@ -36,13 +50,35 @@ struct Samples {
         return copy;
     }
 
-    /// `length` samples from `first` on, with their weights and times.
+    constexpr Samples labelled(std::span<const std::string_view> sample_labels) const {
+        Samples copy = *this;
+        copy.labels = sample_labels;
+        return copy;
+    }
+
+    constexpr Samples scored(std::span<const ScoreColumn> columns, std::span<const float> rows) const {
+        Samples copy = *this;
+        copy.score_columns = columns;
+        copy.scores = rows;
+        return copy;
+    }
+
+    /// Whether each array beside the values has the size that `count` calls for.
+    constexpr bool is_consistent() const {
+        const auto none_or_each = [&](auto column) { return column.empty() || column.size() == count; };
+        return (values != nullptr || count == 0) && none_or_each(weights) && none_or_each(times) &&
+               none_or_each(labels) && scores.size() == count * score_columns.size();
+    }
+
+    /// `length` samples from `first` on, with all that belongs to them.
     constexpr Samples slice(std::size_t first, std::size_t length) const {
         Samples part = *this;
         part.values += first * stride;
         part.count = length;
         if (!weights.empty()) part.weights = weights.subspan(first, length);
         if (!times.empty()) part.times = times.subspan(first, length);
+        if (!labels.empty()) part.labels = labels.subspan(first, length);
+        part.scores = scores.subspan(first * score_columns.size(), length * score_columns.size());
         return part;
     }
 };

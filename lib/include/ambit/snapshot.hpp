@@ -9,7 +9,8 @@
 
 namespace ambit {
 
-inline constexpr std::uint32_t snapshot_version = 1;
+/// The newest format. A model without classifiers is written in version 1, which holds all of it.
+inline constexpr std::uint32_t snapshot_version = 2;
 
 /// Takes a snapshot piece by piece, so that it can go straight to a file or to flash.
 class Sink {
@@ -51,7 +52,8 @@ Result<SnapshotInfo> inspect(std::span<const std::byte> snapshot);
 /// A model with the snapshot's config and state, in one allocation.
 Result<Model> load(std::span<const std::byte> snapshot);
 
-/// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are equal.
+/// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are equal, but
+/// that the model may have room for more classes and experts, or have classifiers where the snapshot has none.
 /// After a failure the model is as it was, except that a snapshot whose checksum is right and whose contents are
 /// impossible leaves it empty.
 Status restore(Model& model, std::span<const std::byte> snapshot);

@@ -33,6 +33,19 @@ enum class Status : std::uint8_t {
     snapshot_too_new,
     write_failed,
     incompatible_model,
+    // Local fusion
+    bad_classes,
+    bad_prototypes,
+    too_many_inputs,
+    no_classifiers,
+    bad_label,
+    bad_score_columns,
+    no_room_for_scores,
+    unknown_expert,
+
+    bad_window,
+    label_too_late,
+    bad_codebook,
 };
 
 /// A phrase for a log or an error message. The text is static.

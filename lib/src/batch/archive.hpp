@@ -29,6 +29,7 @@ public:
         fail();
     }
 
+    virtual bool is_loading() const = 0;
     void fail() { failed_ = true; }
     bool failed() const { return failed_; }
 

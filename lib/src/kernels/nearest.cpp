@@ -62,6 +62,22 @@ void distances_by_present(const Table& table, const float* row, float* distances
     });
 }
 
+std::size_t nearest_few(const Table& table, const float* row, std::span<Match> matches) {
+    std::size_t count = 0;
+    measure_row(table, row, [&](std::size_t first, Vec found) HWY_ATTR {
+        HWY_ALIGN float distances[lanes];
+        hn::Store(found, floats, distances);
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            if (!(distances[lane] < (count < matches.size() ? infinity : matches.back().distance))) continue;
+            std::size_t place = count < matches.size() ? count++ : count - 1;
+            for (; place > 0 && distances[lane] < matches[place - 1].distance; --place)
+                matches[place] = matches[place - 1];
+            matches[place] = {static_cast<std::uint32_t>(first + lane), distances[lane]};
+        }
+    });
+    return count;
+}
+
 bool nearest_of_row(const Table& table, const float* row, std::uint32_t& index, float& distance, float* columns) {
     std::uint32_t within_reach = 0;
     for (std::size_t c = 0; c < table.channels(); ++c) {
@@ -208,6 +224,7 @@ namespace ambit::kernels {
 
 HWY_EXPORT(nearest);
 HWY_EXPORT(nearest_by_present);
+HWY_EXPORT(nearest_few);
 HWY_EXPORT(distances_by_present);
 
 bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, float* columns) {
@@ -216,6 +233,10 @@ bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float
 
 Match nearest_by_present(const Table& table, const float* row) {
     return HWY_DYNAMIC_DISPATCH(nearest_by_present)(table, row);
+}
+
+std::size_t nearest_few(const Table& table, const float* row, std::span<Match> matches) {
+    return HWY_DYNAMIC_DISPATCH(nearest_few)(table, row, matches);
 }
 
 void distances_by_present(const Table& table, const float* row, float* distances) {

@@ -23,6 +23,9 @@ bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float
 /// The nearest centre of any one row, by the channels that are not NaN.
 Match nearest_by_present(const Table& table, const float* row);
 
+/// Fills `matches` with the nearest centres in order, by the channels that are not NaN. Returns how many there are.
+std::size_t nearest_few(const Table& table, const float* row, std::span<Match> matches);
+
 /// The distance to each of `table.count()` centres, by the channels that are not NaN.
 void distances_by_present(const Table& table, const float* row, float* distances);
 

@@ -48,25 +48,39 @@ struct Header {
 static_assert(sizeof(Header) == 24);
 
 inline constexpr std::uint32_t config_tag = tag("CONF");
+inline constexpr std::uint32_t fusion_config_tag = tag("FCNF");
 inline constexpr std::uint32_t notes_tag = tag("NOTE");
 
 struct StateSection {
     std::uint32_t tag;
     Section section;
+    /// The first version that has it.
+    std::uint32_t since = 1;
 };
 
 /// In the order in which they depend on each other.
-inline constexpr std::array<StateSection, 6> state_sections{{{tag("TIME"), Section::progress},
+inline constexpr std::array<StateSection, 8> state_sections{{{tag("TIME"), Section::progress},
                                                              {tag("CTXT"), Section::ledger},
                                                              {tag("SKCH"), Section::sketch},
                                                              {tag("BTCH"), Section::mini_batch},
                                                              {tag("HELD"), Section::holding},
-                                                             {tag("SRCH"), Section::search}}};
+                                                             {tag("SRCH"), Section::search},
+                                                             {tag("STER"), Section::steering, 2},
+                                                             {tag("FUSE"), Section::fusion, 2}}};
+
+constexpr std::uint32_t version_for(const Config& config) { return config.fusion ? 2 : 1; }
 
 /// All but the given scales, which follow it.
 inline void transfer_settings(Archive& archive, Config& config) {
     archive(config.channels, config.contexts, config.max_contexts, config.algorithm.kind, config.fuzziness,
             config.scaling, config.half_life, config.expiry, config.sketch_points, config.seed);
+}
+
+inline void transfer_settings(Archive& archive, FusionConfig& config) {
+    std::uint32_t error_trained = config.error_trained ? 1 : 0;
+    archive(config.classes, config.experts, config.scores, config.prototypes, config.training_delay);
+    archive.bounded(error_trained, 1);
+    config.error_trained = error_trained != 0;
 }
 
 }  // namespace snapshot

@@ -13,6 +13,7 @@ class Reader final : public Archive {
 public:
     explicit Reader(Bytes bytes) : rest_(bytes) {}
 
+    bool is_loading() const override { return true; }
     Bytes rest() const { return rest_; }
 
     /// The contents of the next section, which must have this tag.
@@ -40,7 +41,8 @@ private:
 
 /// A snapshot whose checksums are right.
 struct Outline {
-    /// Without the scales, which may be misaligned, and without the algorithm's code, which may not be linked.
+    /// Without the scales, which may be misaligned, and without the code of the algorithm and the classifiers, which
+    /// may not be linked.
     Config settings;
     Bytes scales;
     Bytes notes;
@@ -54,9 +56,8 @@ struct Outline {
     }
 };
 
-Result<Bytes> verified_body(Bytes snapshot) {
+Result<Bytes> verified_body(Bytes snapshot, Header& header) {
     constexpr std::size_t checksum_size = sizeof(std::uint64_t);
-    Header header;
     std::ranges::copy(snapshot.first(std::min(snapshot.size(), sizeof header)), reinterpret_cast<std::byte*>(&header));
     if (header.magic != Header::expected_magic) return Status::not_a_snapshot;
     if (snapshot.size() < sizeof header) return Status::snapshot_truncated;
@@ -74,13 +75,19 @@ Result<Bytes> verified_body(Bytes snapshot) {
 }
 
 Result<Outline> read_outline(Bytes snapshot) {
-    const Result<Bytes> body = verified_body(snapshot);
+    Header header;
+    const Result<Bytes> body = verified_body(snapshot, header);
     if (!body) return body.error();
     Outline outline;
     Reader reader(*body);
     Reader config_reader(reader.section(config_tag));
     transfer_settings(config_reader, outline.settings);
     outline.scales = config_reader.rest();
+    if (header.version >= 2) {
+        Reader fusion_reader(reader.section(fusion_config_tag));
+        transfer_settings(fusion_reader, outline.settings.fusion.emplace(FusionConfig{.factory = nullptr}));
+        if (fusion_reader.failed() || !fusion_reader.rest().empty()) return Status::snapshot_damaged;
+    }
     outline.notes = reader.section(notes_tag);
     outline.state = reader.rest();
 
@@ -94,21 +101,29 @@ Result<Outline> read_outline(Bytes snapshot) {
     return outline;
 }
 
+bool can_hold(const std::optional<FusionConfig>& room, const std::optional<FusionConfig>& stored) {
+    if (!stored || !room) return !stored;
+    return stored->classes <= room->classes && stored->experts <= room->experts &&
+           stored->score_capacity() <= room->score_capacity() && stored->prototypes == room->prototypes &&
+           stored->error_trained == room->error_trained && stored->training_delay == room->training_delay;
+}
+
 bool has_config(const Outline& outline, const Config& config) {
     const Config& stored = outline.settings;
     return stored.channels == config.channels && stored.contexts == config.contexts &&
            stored.capacity() == config.capacity() && stored.algorithm == config.algorithm &&
            stored.fuzziness == config.fuzziness && stored.scaling == config.scaling &&
            stored.half_life == config.half_life && stored.expiry == config.expiry &&
-           stored.sketch_capacity() == config.sketch_capacity() &&
+           stored.sketch_capacity() == config.sketch_capacity() && can_hold(config.fusion, stored.fusion) &&
            std::ranges::equal(outline.scales, std::as_bytes(config.scales));
 }
 
 /// The engine is new, or just reset.
-Status read_state(stream::Engine& engine, Bytes state) {
-    Reader reader(state);
+Status read_state(stream::Engine& engine, const Outline& outline) {
+    Reader reader(outline.state);
     bool is_whole = true;
     for (const StateSection& expected : state_sections) {
+        if (expected.since > version_for(outline.settings)) continue;
         Reader section(reader.section(expected.tag));
         engine.transfer(expected.section, section);
         is_whole = is_whole && !section.failed() && section.rest().empty();
@@ -134,12 +149,13 @@ Result<Model> load(std::span<const std::byte> snapshot) {
     std::ranges::copy(outline->scales, reinterpret_cast<std::byte*>(scales));
     Config config = outline->settings;
     config.algorithm = config.algorithm == fuzzy ? fuzzy : kmeans;
+    if (config.fusion) config.fusion->factory = &stream::fusion_factory;
     config.scales = {scales, outline->scales.size() / sizeof(float)};
     if (validate(config) != Status::ok) return Status::snapshot_damaged;
 
     Result<Model> model = Model::create(config);
     if (!model) return model;
-    const Status status = snapshot::read_state(SnapshotAccess::engine(*model), outline->state);
+    const Status status = snapshot::read_state(SnapshotAccess::engine(*model), *outline);
     if (status != Status::ok) return status;
     return model;
 }
@@ -150,7 +166,7 @@ Status restore(Model& model, std::span<const std::byte> snapshot) {
     if (!snapshot::has_config(*outline, model.config())) return Status::incompatible_model;
     stream::Engine& engine = SnapshotAccess::engine(model);
     engine.reset();
-    return snapshot::read_state(engine, outline->state);
+    return snapshot::read_state(engine, *outline);
 }
 
 }  // namespace ambit

@@ -9,6 +9,7 @@ class Writer final : public Archive {
 public:
     explicit Writer(Sink* sink) : sink_(sink) { XXH64_reset(&hash_, 0); }
 
+    bool is_loading() const override { return false; }
     std::uint64_t size() const { return size_; }
     std::uint64_t checksum() const { return XXH64_digest(&hash_); }
 
@@ -42,8 +43,11 @@ void write_all(Writer& writer, const Header& header, stream::Engine& engine, std
         transfer_settings(to, config);
         to.write(std::as_bytes(config.scales));
     });
+    if (std::optional<FusionConfig> fusion = engine.config().fusion)
+        writer.section(fusion_config_tag, [&](Writer& to) { transfer_settings(to, *fusion); });
     writer.section(notes_tag, [&](Writer& to) { to.write(notes); });
     for (const StateSection& state : state_sections) {
+        if (state.since > header.version) continue;
         writer.section(state.tag, [&](Writer& to) { engine.transfer(state.section, to); });
     }
     writer(writer.checksum());
@@ -54,7 +58,7 @@ void write_all(Writer& writer, const Header& header, stream::Engine& engine, std
 
 Status save(const Model& model, Sink& sink, std::span<const std::byte> notes) {
     stream::Engine& engine = SnapshotAccess::engine(model);
-    snapshot::Header header;
+    snapshot::Header header{.version = snapshot::version_for(model.config())};
     snapshot::Writer ruler(nullptr);
     snapshot::write_all(ruler, header, engine, notes);
     header.size = ruler.size();

@@ -63,8 +63,7 @@ bool Assigner::fits(const Samples& samples, const Assignments& results) const {
     const auto has = [&](auto column, std::size_t width = 1) {
         return column.empty() || column.size() == samples.count * width;
     };
-    return samples.channels == config_.channels && (samples.values != nullptr || samples.count == 0) &&
-           has(samples.weights) && has(samples.times) && has(results.ids) && has(results.slots) &&
+    return samples.channels == config_.channels && samples.is_consistent() && has(results.ids) && has(results.slots) &&
            has(results.distances) && has(results.novelties) && has(results.outliers) &&
            has(results.memberships, config_.capacity());
 }

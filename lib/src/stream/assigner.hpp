@@ -2,7 +2,7 @@
 
 #include "ambit/codebook.hpp"
 #include "kernels/nearest.hpp"
-#include "stream/ledger.hpp"
+#include "stream/steering.hpp"
 
 namespace ambit::stream {
 
@@ -26,16 +26,22 @@ public:
 
     using CodebookMemory::centroids;
     using CodebookMemory::channel_scales;
+    /// Each channel's standard deviation, whatever the scaling; 0 for one that is stuck or ignored.
+    using CodebookMemory::deviations;
 
     std::uint64_t version = 0;
 
     /// Recomputes all but the version. While `is_warming_up`, nothing is an outlier.
-    void derive(const Ledger& ledger, bool is_warming_up);
+    void derive(const Ledger& ledger, const Steering& steering, bool is_warming_up);
+    /// Takes a version that was derived elsewhere.
+    void copy(std::span<const Context> contexts, std::span<const float> scales);
 
     const Config& config() const { return config_; }
     const kernels::Table& table() const { return table_; }
     std::span<const float> gains() const { return table_.gain; }
     std::span<const Context> contexts() const { return listed.first(count_); }
+    /// `no_context` for a free slot.
+    ContextId id_in(Slot slot) const { return entries[slot].id; }
     /// The mean squared distance of all samples from their centroids.
     double mean_error() const { return mean_error_; }
     /// Beyond this squared distance a sample is novel, though not yet an outlier.
@@ -58,8 +64,10 @@ public:
     void write_memberships(const float* row, Slot slot, std::span<float> memberships) const;
 
 private:
-    void derive_table(const Ledger& ledger);
-    void derive_contexts(const Ledger& ledger, double total_variance, bool is_warming_up);
+    void set_scale(std::size_t channel, float scale);
+    void list(const Context& context);
+    void derive_table();
+    void derive_contexts(const Ledger& ledger, const Steering& steering, double total_variance, bool is_warming_up);
 
     const Config& config_;
     kernels::Table table_;

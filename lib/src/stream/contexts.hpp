@@ -1,7 +1,8 @@
 #pragma once
 
-#include "stream/ledger.hpp"
+#include "stream/follower.hpp"
 #include "stream/sketch.hpp"
+#include "stream/steering.hpp"
 
 namespace ambit::stream {
 
@@ -12,11 +13,14 @@ public:
     Contexts(const detail::ModelMemory& memory, const Config& config)
         : ledger(memory.ledger, config.algorithm == fuzzy),
           sketch(memory.sketch),
+          steering(memory.steering),
           spare_row_(memory.spare_rows[0]),
           completed_row_(memory.spare_rows[1]) {}
 
     Ledger ledger;
     Sketch sketch;
+    Steering steering;
+    Follower* follower = nullptr;
     Listener* listener = nullptr;
 
     /// Starts a context in a free slot. It must be given a sample next.
@@ -48,9 +52,7 @@ public:
     /// witness of a regime that a clear gap parts from the others.
     bool is_sheltered(Slot slot, double idle_since, std::span<const float> gains) const;
 
-    void announce(Event::Kind kind, Slot slot, ContextId other = no_context) const {
-        if (listener != nullptr) listener->on_event({kind, ledger.records[slot].id, slot, other});
-    }
+    void announce(Event::Kind kind, Slot slot, ContextId other = no_context) const;
 
     std::span<float> spare_row() const { return spare_row_; }
 

@@ -16,24 +16,49 @@ using kernels::saturated;
 
 }  // namespace
 
-void Assigner::derive(const Ledger& ledger, bool is_warming_up) {
+void Assigner::derive(const Ledger& ledger, const Steering& steering, bool is_warming_up) {
     double total_variance = 0;
     for (std::size_t c = 0; c < config_.channels; ++c) {
         const double variance = channel_variance(ledger, c);
-        channel_scales[c] = channel_scale(ledger, config_, c, variance);
-        table_.gain[c] = channel_scales[c] > 0 ? 1 / channel_scales[c] : 0;
+        const float scale = channel_scale(ledger, config_, c, variance);
+        set_scale(c, steering.is_on() ? scale / std::sqrt(steering.emphases[c]) : scale);
+        deviations[c] = std::isinf(scale) ? 0 : deviation_of(variance);
         total_variance += variance * table_.gain[c] * table_.gain[c];
     }
-    derive_table(ledger);
-    derive_contexts(ledger, total_variance, is_warming_up);
-}
-
-void Assigner::derive_table(const Ledger& ledger) {
     ledger.for_each_live([&](Slot slot) {
         std::ranges::transform(ledger.centroid(slot), centroids[slot].begin(),
                                [](double value) { return static_cast<float>(value); });
+        if (steering.holds(ledger, slot)) std::ranges::copy(steering.anchors[slot], centroids[slot].begin());
     });
-    table_.build(centroids, ledger.capacity(), [&](Slot slot) { return ledger.is_live(slot); });
+    derive_contexts(ledger, steering, total_variance, is_warming_up);
+    derive_table();
+}
+
+void Assigner::copy(std::span<const Context> contexts, std::span<const float> scales) {
+    for (std::size_t c = 0; c < scales.size(); ++c) set_scale(c, scales[c]);
+    least_outlier_distance_ = 0;
+    count_ = 0;
+    std::ranges::fill(entries, detail::SlotEntry{});
+    for (Context context : contexts) {
+        std::ranges::copy(context.centroid, centroids[context.slot].begin());
+        context.centroid = centroids[context.slot];
+        list(context);
+    }
+    derive_table();
+}
+
+void Assigner::set_scale(std::size_t channel, float scale) {
+    channel_scales[channel] = scale;
+    table_.gain[channel] = scale > 0 ? 1 / scale : 0;
+}
+
+void Assigner::list(const Context& context) {
+    entries[context.slot] = {context.id, 1 / context.radius, context.outlier_distance};
+    listed[count_++] = context;
+}
+
+void Assigner::derive_table() {
+    table_.build(centroids, config_.capacity(), [&](Slot slot) { return id_in(slot) != no_context; });
     // The tile kernel passes over every sample that is out of reach, and `read` decides about it.
     for (std::size_t c = 0; c < config_.channels; ++c) {
         const float safe = std::min(0.99F * magnitude_limit - std::abs(table_.origin[c]),
@@ -42,10 +67,20 @@ void Assigner::derive_table(const Ledger& ledger) {
     }
 }
 
-void Assigner::derive_contexts(const Ledger& ledger, double total_variance, bool is_warming_up) {
+void Assigner::derive_contexts(const Ledger& ledger, const Steering& steering, double total_variance,
+                               bool is_warming_up) {
+    const auto spread_of = [&](Slot slot) {
+        double spread = ledger.spread(slot, gains());
+        // An anchored centroid is not its samples' mean.
+        for (std::size_t c = 0; c < config_.channels && steering.holds(ledger, slot); ++c) {
+            const double offset = (centroids[slot][c] - ledger.means[slot][c]) * gains()[c];
+            spread += offset * offset;
+        }
+        return spread;
+    };
     const double weight = ledger.total(&ContextRecord::weight);
     double error = 0;
-    ledger.for_each_live([&](Slot slot) { error += ledger.records[slot].weight * ledger.spread(slot, gains()); });
+    ledger.for_each_live([&](Slot slot) { error += ledger.records[slot].weight * spread_of(slot); });
     // With hardly more samples than contexts the error is near 0, and says nothing about the next sample.
     const double scarcity = weight > 0 ? std::min(1.0, 2 * ledger.count() * ledger.unit_weight() / weight) : 1;
     const double least_share = std::max(scarcity * scarcity * scarcity * scarcity, 1e-14);
@@ -56,15 +91,14 @@ void Assigner::derive_contexts(const Ledger& ledger, double total_variance, bool
     std::ranges::fill(entries, detail::SlotEntry{});
     ledger.for_each_live([&](Slot slot) {
         const ContextRecord& record = ledger.records[slot];
-        const double spread = ledger.spread(slot, gains());
+        const double spread = spread_of(slot);
         // A context of few samples borrows the spread of the others.
         const double samples = record.support / ledger.unit_weight();
         const double borrowed = std::max(1 / (1 + samples * samples), 1e-6);
         const auto radius = saturated(std::sqrt((1 - borrowed) * spread + borrowed * mean_error_));
         const float outlier_distance =
             is_warming_up ? kernels::infinity : saturated(outlier_radii * std::sqrt(std::max(spread, mean_error_)));
-        entries[slot] = {record.id, 1 / radius, outlier_distance};
-        listed[count_++] = {record.id, record.weight, centroids[slot], slot, radius, outlier_distance};
+        list({record.id, record.weight, centroids[slot], slot, radius, outlier_distance});
     });
 }
 

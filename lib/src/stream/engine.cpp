@@ -5,21 +5,16 @@
 #include "stream/rows_of.hpp"
 
 namespace ambit::stream {
-namespace {
 
-bool is_weight(float weight) { return weight >= 0 && weight <= magnitude_limit; }
-
-}  // namespace
-
-void Engine::learn(const Samples& samples, const Assignments& results) {
+void Engine::learn(const Samples& samples, const Assignments& results, std::size_t start) {
     is_stamped_ = !samples.times.empty() && (config_.half_life != 0 || config_.expiry != 0);
     for_rows_of(samples, [&](const kernels::Rows& rows, std::size_t position) {
         for (std::size_t done = 0; done < rows.count;) {
             if (is_stamped_) {
-                learn_stamped(rows.slice(done, 1), samples.times[position + done], results, position + done);
+                learn_stamped(rows.slice(done, 1), samples.times[position + done], results, start + position + done);
                 ++done;
             } else {
-                done += learn_tile(rows.slice(done, rows.count - done), results, position + done);
+                done += learn_tile(rows.slice(done, rows.count - done), results, start + position + done);
             }
         }
     });

@@ -17,7 +17,7 @@ namespace ambit::stream {
 class Engine {
 public:
     /// The parts of the state, as a snapshot stores them.
-    enum class Section : std::uint8_t { progress, ledger, sketch, mini_batch, holding, search };
+    enum class Section : std::uint8_t { progress, ledger, sketch, mini_batch, holding, search, steering, fusion };
 
     /// Builds an engine in a buffer of `required_bytes(config)`.
     static Engine* create(const Config& config, std::byte* buffer);
@@ -32,17 +32,27 @@ public:
     Tally tally() const { return tally_; }
     std::uint64_t reorganisations() const { return reorganisations_; }
     void set_listener(Listener* listener) { contexts_.listener = listener; }
+    Follower* follower() const { return contexts_.follower; }
+    const Ledger& ledger() const { return contexts_.ledger; }
+    /// A change to it takes effect with `end_batch`, which must follow at once.
+    Steering& steering() { return contexts_.steering; }
 
     // engine.cpp: the path of a sample
-    void learn(const Samples& samples, const Assignments& results);
+    /// The results go to `results` from the place `start` on.
+    void learn(const Samples& samples, const Assignments& results, std::size_t start = 0);
     Result<Assignment> learn_one(const float* row, float weight, std::span<float> memberships);
 
     // timetable.cpp: what happens between samples
+    void end_batch();
     void settle();
     void skip_past(ContextId id, std::uint64_t version);
 
     // merge.cpp
     void merge(const Engine& other, std::span<ContextId> new_ids);
+
+    // recount.cpp
+    /// Replaces the contexts' accounts with those of a table's samples. A context that gets none retires.
+    void recount(const Samples& table);
 
     // state.cpp
     void transfer(Section section, Archive& archive);
@@ -72,7 +82,6 @@ private:
     void count_steps(std::size_t steps);
     std::size_t steps_to_next_duty() const;
     void do_duties();
-    void end_batch();
     void pour_batch();
     void publish();
     void derive();

@@ -9,7 +9,10 @@ void Contexts::borrow_missing_means(std::span<const float> gains) {
     if (!sketch.has_gaps()) return;
     const std::span<float> least_distances = spare_row_;
     ledger.for_each_live([&](Slot slot) {
-        if (std::ranges::min(ledger.coverages[slot]) > 0) return;
+        bool can_borrow = false;
+        for (std::size_t c = 0; c < gains.size() && !can_borrow; ++c)
+            can_borrow = ledger.coverages[slot][c] == 0 && ledger.observed(c) > 0;
+        if (!can_borrow) return;
         std::ranges::fill(least_distances, kernels::infinity);
         ledger.for_each_live([&](Slot other) {
             const float distance = kernels::saturated(ledger.squared_distance(slot, other, gains));
@@ -33,8 +36,9 @@ void Contexts::renew_stand_ins() {
 }
 
 void Contexts::discount_stand_ins(Slot slot) {
+    if (!sketch.has_gaps()) return;
     const double total = sketch.weight_of(slot);
-    for (std::size_t c = 0; sketch.has_gaps() && c < ledger.channels(); ++c) {
+    for (std::size_t c = 0; c < ledger.channels(); ++c) {
         double weight = 0;
         double mean = 0;
         double scatter = 0;

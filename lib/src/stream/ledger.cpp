@@ -48,8 +48,9 @@ void Ledger::count_samples(std::uint64_t samples, double weight) {
     samples_weight_ += weight;
 }
 
-Slot Ledger::free_slot() const {
-    return static_cast<Slot>(std::ranges::find(records, no_context, &ContextRecord::id) - records.begin());
+Slot Ledger::slot_of(ContextId id) const {
+    const auto found = std::ranges::find(records, id, &ContextRecord::id);
+    return found != records.end() ? static_cast<Slot>(found - records.begin()) : no_slot;
 }
 
 void Ledger::open(Slot slot, ContextId id, std::span<const float> position, double now) {

@@ -16,6 +16,10 @@ using detail::Grid;
 /// Fading stops here, so that an idle context keeps its place. Lighter samples count as weightless.
 inline constexpr float least_weight = 1e-18F;
 
+inline bool is_weight(float weight) { return weight >= 0 && weight <= magnitude_limit; }
+/// Whether it is valid, and counts.
+inline bool has_weight(float weight) { return weight >= least_weight && weight <= magnitude_limit; }
+
 /// No values within the limit have more. Estimates from weights that rounding has worn down are cut off here.
 inline constexpr double greatest_variance = 4e30;
 
@@ -65,8 +69,10 @@ public:
 
     ContextId new_id() { return ++last_id_; }
     void skip_ids_to(ContextId id) { last_id_ = std::max(last_id_, id); }
-    /// The lowest free slot. There is one.
-    Slot free_slot() const;
+    /// `no_slot` if the context is not here.
+    Slot slot_of(ContextId id) const;
+    /// The lowest. There is one.
+    Slot free_slot() const { return slot_of(no_context); }
     /// Starts a context without weight. `position` stands in for channels that its samples lack.
     void open(Slot slot, ContextId id, std::span<const float> position, double now);
     /// Takes all weight from a context, which keeps its id and place.

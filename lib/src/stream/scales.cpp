@@ -56,6 +56,10 @@ float channel_scale(const Ledger& ledger, const Config& config, std::size_t chan
     if (ledger.observed(channel) < enough) return kernels::infinity;
     if (config.scaling == Scaling::given) return config.scales[channel];
     if (config.scaling == Scaling::none) return 1;
+    return deviation_of(variance);
+}
+
+float deviation_of(double variance) {
     const auto deviation = static_cast<float>(std::sqrt(variance));
     return deviation >= least_scale ? deviation : 0;
 }

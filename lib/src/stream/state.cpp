@@ -34,6 +34,7 @@ Engine* Engine::create(const Config& config, std::byte* buffer) {
 
     auto* engine = new (memory.engine.data()) Engine(own, memory, buffer);
     engine->derive();
+    if (own.fusion) engine->contexts_.follower = own.fusion->factory->create(*engine, memory.fusion);
     return engine;
 }
 
@@ -60,11 +61,16 @@ void Engine::transfer(Section section, Archive& archive) {
             return holding_.transfer(archive);
         case Section::search:
             return reorganiser_.transfer(archive);
+        case Section::steering:
+            return contexts_.steering.transfer(archive);
+        case Section::fusion:
+            return contexts_.follower->transfer(archive);
     }
 }
 
 bool Engine::finish_loading() {
-    if (!contexts_.ledger.is_sound() || !contexts_.sketch.is_sound(contexts_.ledger)) return false;
+    if (!contexts_.ledger.is_sound() || !contexts_.sketch.is_sound(contexts_.ledger) || !contexts_.steering.is_sound())
+        return false;
     contexts_.sketch.reindex();
     derive();
     return is_sound();
@@ -76,7 +82,8 @@ bool Engine::is_sound() const {
     bool sound = ledger.is_sound() && sketch.is_sound(ledger) && batch_.is_sound(ledger) && holding_.is_sound() &&
                  reorganiser_.is_sound() && thinning_.is_sound() && clock_.is_sound() && batch_end_ > steps_ &&
                  batch_start_time_ >= 0 && batch_start_time_ <= clock_.now() &&
-                 codebook_.contexts().size() == ledger.count();
+                 codebook_.contexts().size() == ledger.count() && contexts_.steering.is_sound() &&
+                 (follower() == nullptr || follower()->is_sound());
     std::size_t indexed = 0;
     ledger.for_each_live([&](Slot slot) {
         const auto members = sketch.members(slot);

@@ -59,7 +59,7 @@ void Engine::end_batch() {
         contexts_.retire(slot);
     });
     publish();
-    if (steps_ >= warm_up_samples && !reorganiser_.is_searching() &&
+    if (steps_ >= warm_up_samples && !reorganiser_.is_searching() && !contexts_.steering.is_on() &&
         schedule_.is_due(codebook_, reorganiser_.bench().metric())) {
         reorganiser_.start(false, clock_.now());
     }
@@ -83,7 +83,7 @@ void Engine::pour_batch() {
 }
 
 void Engine::derive() {
-    codebook_.derive(contexts_.ledger, steps_ < warm_up_samples);
+    codebook_.derive(contexts_.ledger, contexts_.steering, steps_ < warm_up_samples);
     thinning_.derive(codebook_, codebook_.contexts().size() < config_.contexts);
 }
 
@@ -97,6 +97,7 @@ void Engine::publish() {
     if (!is_stamped_) size = std::min(size, longest_batch());
     batch_end_ = steps_ + (steps_ < warm_up_samples ? 1 : static_cast<std::uint64_t>(std::max(size, 1.0)));
     ++codebook_.version;
+    if (contexts_.follower != nullptr) contexts_.follower->follow_codebook();
     if (contexts_.listener != nullptr) {
         contexts_.listener->on_codebook(Codebook(codebook_), tally_.accepted + tally_.rejected);
     }
@@ -125,6 +126,7 @@ void Engine::search(batch::Budget budget) {
         pour_batch();
         regroup(contexts_, reorganiser_.bench(), batch_, regroup_memory_);
         ++reorganisations_;
+        if (contexts_.follower != nullptr) contexts_.follower->follow_regrouping();
         publish();
     }
     schedule_.note_search(contexts_.ledger.total(&ContextRecord::weight), codebook_.mean_error());
@@ -134,6 +136,7 @@ void Engine::search(batch::Budget budget) {
 void Engine::settle() {
     if (codebook_.contexts().empty()) return;
     end_batch();
+    if (contexts_.steering.is_on()) return;
     reorganiser_.start(true, clock_.now());
     search(std::numeric_limits<batch::Budget>::max());
 }

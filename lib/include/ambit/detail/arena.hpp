@@ -5,6 +5,15 @@
 
 namespace ambit::detail {
 
+inline constexpr std::size_t cache_line = 64;
+#if __ARM_ARCH_PROFILE == 'M'
+/// A microcontroller has no vectors to fill.
+inline constexpr std::size_t most_lanes = 1;
+#else
+/// The floats in the widest vector.
+inline constexpr std::size_t most_lanes = 16;
+#endif
+
 /// Cuts a zeroed buffer into arrays. Without a buffer it only measures, which works at compile time: the code that lays
 /// a model out is also the code that tells its size.
 class Arena {
@@ -18,6 +27,12 @@ public:
         used_ = offset + count * sizeof(T);
         if (buffer_ == nullptr) return {};
         return {static_cast<T*>(static_cast<void*>(buffer_ + offset)), count};
+    }
+
+    /// Makes the next array start at a whole vector.
+    constexpr Arena& aligned() {
+        take<float>(0, most_lanes * sizeof(float));
+        return *this;
     }
 
     constexpr std::size_t used() const { return used_; }

@@ -8,24 +8,16 @@
 
 #include "ambit/codebook.hpp"
 #include "ambit/config.hpp"
-#include "ambit/detail/arena.hpp"
+#include "ambit/detail/fusion_memory.hpp"
 
 namespace ambit::detail {
 
 /// Centres are stored in blocks that fill the widest vector.
 inline constexpr std::size_t block_centres = 16;
-#if __ARM_ARCH_PROFILE == 'M'
-/// A microcontroller has no vectors to fill, and little memory.
-inline constexpr std::size_t tile_rows = 4;
-inline constexpr std::size_t most_lanes = 1;
-#else
 /// Callers hand the kernels this many rows at most, so that the results fit on the stack.
-inline constexpr std::size_t tile_rows = 64;
-inline constexpr std::size_t most_lanes = block_centres;
-#endif
+inline constexpr std::size_t tile_rows = 4 * most_lanes;
 /// A fuzzy tile keeps a number per centre for each of its rows, and room for one row more.
 inline constexpr std::size_t column_pitch = tile_rows + most_lanes;
-inline constexpr std::size_t cache_line = 64;
 inline constexpr std::size_t held_capacity = 32;
 
 constexpr std::size_t in_whole_blocks(std::size_t centres) {
@@ -37,12 +29,16 @@ struct Shape {
         : channels(config.channels),
           contexts(config.capacity()),
           points(config.sketch_capacity()),
-          is_fuzzy(config.algorithm == fuzzy) {}
+          is_fuzzy(config.algorithm == fuzzy),
+          is_steered(config.fusion && config.fusion->error_trained),
+          fusion_bytes(FusionMemory::bytes(config)) {}
 
     std::size_t channels;
     std::size_t contexts;
     std::size_t points;
     bool is_fuzzy;
+    bool is_steered;
+    std::size_t fusion_bytes;
     /// A search adds a few centres before it drops as many.
     std::size_t centres = contexts + contexts / 4 + 1;
 };
@@ -86,13 +82,14 @@ struct CodebookMemory {
           listed(arena.take<Context>(shape.contexts)),
           entries(arena.take<SlotEntry>(shape.contexts)),
           centroids(arena, shape.contexts, shape.channels),
-          channel_scales(arena.take<float>(shape.channels)) {}
+          channel_scales(arena.take<float>(shape.channels)),
+          deviations(arena.take<float>(shape.channels)) {}
 
     TableMemory table_memory;
     std::span<Context> listed;
     std::span<SlotEntry> entries;
     Grid<float> centroids;
-    std::span<float> channel_scales;
+    std::span<float> channel_scales, deviations;
 };
 
 struct ContextRecord {
@@ -119,6 +116,18 @@ struct LedgerMemory {
     Grid<double> means, variances, fuzzy_centres;
     /// The share of a context's weight in which a channel was present.
     Grid<float> coverages;
+};
+
+struct SteeringMemory {
+    constexpr SteeringMemory(Arena& arena, const Shape& shape)
+        : anchored(arena.take<ContextId>(shape.is_steered ? shape.contexts : 0)),
+          anchors(arena, shape.is_steered ? shape.contexts : 0, shape.channels),
+          emphases(arena.take<float>(shape.is_steered ? shape.channels : 0)) {}
+
+    /// Whose place each anchor is: a slot can change hands.
+    std::span<ContextId> anchored;
+    Grid<float> anchors;
+    std::span<float> emphases;
 };
 
 struct MiniBatchMemory {
@@ -245,18 +254,20 @@ struct RegroupMemory {
 
 struct ModelMemory {
     /// Room for the objects that hold the scalars and point at the arrays.
-    static constexpr std::size_t engine_bytes = 640 + 176 * sizeof(void*);
+    static constexpr std::size_t engine_bytes = 672 + 192 * sizeof(void*);
 
     constexpr ModelMemory(Arena& arena, const Shape& shape)
         : codebook(arena, shape),
           workbench(arena, shape),
           mini_batch(arena, shape),
           ledger(arena, shape),
+          steering(arena, shape),
           holding(arena, shape),
           regroup(arena, shape),
           sketch(arena, shape),
           strata(arena.take<Stratum>(shape.contexts)),
           gates(arena.take<Gate>(shape.contexts)),
+          fusion(arena.take<std::byte>(shape.fusion_bytes, shape.fusion_bytes != 0 ? cache_line : 1)),
           given_scales(arena.take<float>(shape.channels)),
           spare_rows(arena, 2, shape.channels),
           engine(arena.take<std::byte>(engine_bytes, alignof(double))) {}
@@ -265,11 +276,13 @@ struct ModelMemory {
     WorkbenchMemory workbench;
     MiniBatchMemory mini_batch;
     LedgerMemory ledger;
+    SteeringMemory steering;
     HoldingMemory holding;
     RegroupMemory regroup;
     SketchMemory sketch;
     std::span<Stratum> strata;
     std::span<Gate> gates;
+    std::span<std::byte> fusion;
     std::span<float> given_scales;
     Grid<float> spare_rows;
     std::span<std::byte> engine;

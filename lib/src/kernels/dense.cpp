@@ -1,0 +1,162 @@
+#include "kernels/dense.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/dense.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h, so that each target gets its own copy.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "kernels/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ambit::kernels::HWY_NAMESPACE {
+namespace {
+
+/// Folds `step(row's number, cells, sum)` down `vectors` vectors of columns.
+template <std::size_t vectors, class Step>
+HWY_INLINE void fold_strip(const Block block, std::size_t first, bool is_triangular, const float* numbers, Step step,
+                           float* results) {
+    Vec sums[vectors];
+    AMBIT_UNROLL
+    for (Vec& sum : sums) sum = splat(0);
+    const std::size_t rows = is_triangular ? std::min(block.rows, first + vectors * lanes) : block.rows;
+    for (std::size_t row = 0; row < rows; ++row) {
+        AMBIT_UNROLL
+        for (std::size_t v = 0; v < vectors; ++v)
+            sums[v] = step(splat(numbers[row]), hn::LoadU(floats, block[row] + first + v * lanes), sums[v]);
+    }
+    AMBIT_UNROLL
+    for (std::size_t v = 0; v < vectors; ++v) hn::StoreU(sums[v], floats, results + first + v * lanes);
+}
+
+/// Several sums at once hide the latency of each.
+template <class... Rest>
+HWY_INLINE void fold_columns(const Block& block, std::size_t columns, Rest... rest) {
+    std::size_t first = 0;
+    for (; first + 3 * lanes < columns; first += 4 * lanes) fold_strip<4>(block, first, rest...);
+    for (; first + lanes < columns; first += 2 * lanes) fold_strip<2>(block, first, rest...);
+    if (first < columns) fold_strip<1>(block, first, rest...);
+}
+
+void combine_rows(const Block& block, const float* factors, bool is_triangular, float* sum) {
+    const auto step = [](Vec factor, Vec cells, Vec so_far) HWY_ATTR { return hn::MulAdd(factor, cells, so_far); };
+    fold_columns(block, block.pitch, is_triangular, factors, step, sum);
+}
+
+void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances) {
+    const auto step = [](Vec value, Vec cells, Vec so_far)
+                          HWY_ATTR { return add_square(hn::Sub(value, cells), so_far); };
+    fold_columns(block, columns, false, point, step, distances);
+}
+
+bool orthonormalise(const Block& basis, float* row) {
+    const auto dot_row = [&](const float* other) HWY_ATTR {
+        Vec sum = splat(0);
+        for (std::size_t i = 0; i < basis.pitch; i += lanes)
+            sum = hn::MulAdd(hn::LoadU(floats, row + i), hn::LoadU(floats, other + i), sum);
+        return hn::GetLane(hn::SumOfLanes(floats, sum));
+    };
+    const float before = dot_row(row);
+    for (std::size_t index = 0; index < basis.rows; ++index) {
+        const float along = dot_row(basis[index]);
+        for (std::size_t i = 0; i < basis.pitch; ++i) row[i] -= along * basis[index][i];
+    }
+    const float after = dot_row(row);
+    if (!(after > 1e-9F * before)) return false;
+    const float scale = 1 / std::sqrt(after);
+    for (std::size_t i = 0; i < basis.pitch; ++i) row[i] *= scale;
+    return true;
+}
+
+void share_out(std::size_t count, const float* distances, const float* weights, float sharpness, float* shares) {
+    const auto distances_at = [&](std::size_t i) HWY_ATTR {
+        return hn::IfThenElse(hn::FirstN(floats, count - i), hn::LoadU(floats, distances + i), splat(infinity));
+    };
+    Vec nearest = splat(infinity);
+    for (std::size_t i = 0; i < count; i += lanes) nearest = hn::Min(nearest, distances_at(i));
+    nearest = hn::MinOfLanes(floats, nearest);
+
+    Vec total = splat(0);
+    for (std::size_t i = 0; i < count; i += lanes) {
+        // Smaller shares would only make subnormal numbers later, which are slow.
+        const Vec floor = splat(-40);
+        const Vec exponent = hn::Mul(hn::Sub(nearest, distances_at(i)), splat(sharpness));
+        const Vec prior = hn::Add(hn::LoadU(floats, weights + i), splat(1));
+        const Vec share =
+            hn::IfThenElseZero(hn::Gt(exponent, floor), hn::Mul(prior, hn::Exp(floats, hn::Max(exponent, floor))));
+        hn::StoreU(share, floats, shares + i);
+        total = hn::Add(total, share);
+    }
+    const Vec scale = hn::Div(splat(1), hn::SumOfLanes(floats, total));
+    for (std::size_t i = 0; i < count; i += lanes)
+        hn::StoreU(hn::Mul(hn::LoadU(floats, shares + i), scale), floats, shares + i);
+}
+
+constexpr hn::ScalableTag<double> doubles;
+constexpr std::size_t double_lanes = hn::MaxLanes(doubles);
+
+HWY_INLINE void add_multiple(double factor, const double* HWY_RESTRICT from, std::size_t count,
+                             double* HWY_RESTRICT to) {
+    std::size_t i = 0;
+    for (; i + double_lanes <= count; i += double_lanes) {
+        const auto sum = hn::MulAdd(hn::Set(doubles, factor), hn::LoadU(doubles, from + i), hn::LoadU(doubles, to + i));
+        hn::StoreU(sum, doubles, to + i);
+    }
+    for (; i < count; ++i) to[i] += factor * from[i];
+}
+
+void add_outer(double factor, std::span<const double> vector, double* triangle) {
+    for (std::size_t row = 0; row < vector.size(); triangle += ++row)
+        add_multiple(factor * vector[row], vector.data(), row + 1, triangle);
+}
+
+void multiply_symmetric(const double* triangle, std::span<const double> vector, double* product) {
+    for (std::size_t row = 0; row < vector.size(); triangle += ++row) {
+        add_multiple(vector[row], triangle, row, product);
+        auto sums = hn::Zero(doubles);
+        std::size_t i = 0;
+        for (; i + double_lanes <= row; i += double_lanes)
+            sums = hn::MulAdd(hn::LoadU(doubles, triangle + i), hn::LoadU(doubles, &vector[i]), sums);
+        product[row] = hn::GetLane(hn::SumOfLanes(doubles, sums));
+        for (; i <= row; ++i) product[row] += triangle[i] * vector[i];
+    }
+}
+
+}  // namespace
+}  // namespace ambit::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ambit::kernels {
+
+HWY_EXPORT(combine_rows);
+HWY_EXPORT(measure_columns);
+HWY_EXPORT(orthonormalise);
+HWY_EXPORT(share_out);
+HWY_EXPORT(add_outer);
+HWY_EXPORT(multiply_symmetric);
+
+void combine_rows(const Block& block, const float* factors, bool is_triangular, float* sum) {
+    HWY_DYNAMIC_DISPATCH(combine_rows)(block, factors, is_triangular, sum);
+}
+
+void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances) {
+    HWY_DYNAMIC_DISPATCH(measure_columns)(block, columns, point, distances);
+}
+
+bool orthonormalise(const Block& basis, float* row) { return HWY_DYNAMIC_DISPATCH(orthonormalise)(basis, row); }
+
+void share_out(std::size_t count, const float* distances, const float* weights, float sharpness, float* shares) {
+    HWY_DYNAMIC_DISPATCH(share_out)(count, distances, weights, sharpness, shares);
+}
+
+void add_outer(double factor, std::span<const double> vector, double* triangle) {
+    HWY_DYNAMIC_DISPATCH(add_outer)(factor, vector, triangle);
+}
+
+void multiply_symmetric(const double* triangle, std::span<const double> vector, double* product) {
+    HWY_DYNAMIC_DISPATCH(multiply_symmetric)(triangle, vector, product);
+}
+
+}  // namespace ambit::kernels
+#endif

@@ -1,0 +1,38 @@
+#pragma once
+
+// Small dense algebra, for the classifiers.
+
+#include <cstddef>
+#include <span>
+
+namespace ambit::kernels {
+
+/// Rows of `pitch` floats, which is a whole number of vectors. Arrays with an element per column are as long.
+struct Block {
+    float* cells;
+    std::size_t rows;
+    std::size_t pitch;
+
+    float* operator[](std::size_t row) const { return cells + row * pitch; }
+};
+
+/// The sum of the rows, each times its factor. If the block `is_triangular`, all left of its diagonal is 0.
+void combine_rows(const Block& block, const float* factors, bool is_triangular, float* sum);
+
+/// The squared distance of each of the first `columns` columns from a point.
+void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances);
+
+/// Takes from `row` its part along each row of an orthonormal `basis`, and scales it to length 1. Returns false if
+/// next to nothing is left.
+bool orthonormalise(const Block& basis, float* row);
+
+/// Shares in proportion to `(weight + 1) * exp(-sharpness * distance)`, which sum to 1.
+void share_out(std::size_t count, const float* distances, const float* weights, float sharpness, float* shares);
+
+/// Adds `factor * vector * vector'` to the leading part of a symmetric matrix, stored as its lower triangle.
+void add_outer(double factor, std::span<const double> vector, double* triangle);
+
+/// Such a matrix times a vector.
+void multiply_symmetric(const double* triangle, std::span<const double> vector, double* product);
+
+}  // namespace ambit::kernels

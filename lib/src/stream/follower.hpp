@@ -1,0 +1,43 @@
+#pragma once
+
+#include "ambit/events.hpp"
+#include "ambit/fusion.hpp"
+#include "batch/archive.hpp"
+
+namespace ambit::stream {
+
+class Engine;
+
+/// The classifiers, as the engine sees them: something that follows the contexts, and is stored and merged with them.
+class Follower : public Fusion {
+public:
+    /// `other` is the slot of the event's other context, or `no_slot` if it has none yet.
+    virtual void follow_event(const Event& event, Slot other) = 0;
+    /// Samples are about to change their contexts, with or without events.
+    virtual void follow_regrouping() = 0;
+    /// After all that led to it.
+    virtual void follow_codebook() = 0;
+    /// A channel that no sample has had yet gets its first value.
+    virtual void follow_channel(std::size_t channel, float value) = 0;
+
+    /// Has the engine learn the samples, and teaches the classifiers each label right after its sample.
+    virtual Status learn(const Samples& samples, const Assignments& results) = 0;
+
+    virtual bool has_room_for(const Follower& other) const = 0;
+    /// After the engines have merged.
+    virtual void merge(const Follower& other) = 0;
+
+    virtual void transfer(batch::Archive& archive) = 0;
+    virtual bool is_sound() const = 0;
+
+protected:
+    ~Follower() = default;
+};
+
+/// Only a `FusionConfig` points at it, so a program without one links no classifiers.
+struct FollowerFactory {
+    /// In a zeroed block of `FusionMemory::bytes`.
+    Follower* (*create)(Engine& engine, std::span<std::byte> block);
+};
+
+}  // namespace ambit::stream
