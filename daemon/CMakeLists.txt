@@ -7,25 +7,26 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET GLOBAL libzmq>=4.3)
 find_library(AMBIT_CSV_LIBRARY csv REQUIRED)
 
-add_library(ambit_client client/control.cpp client/endpoints.cpp client/publisher.cpp client/subscriber.cpp
-    client/wire.cpp)
+add_library(ambit_client client/control.cpp client/endpoints.cpp client/publisher.cpp client/router.cpp
+    client/subscriber.cpp client/wire.cpp)
 add_library(ambit::client ALIAS ambit_client)
 target_include_directories(ambit_client PUBLIC client/include PRIVATE .)
 target_link_libraries(ambit_client PUBLIC ambit::ambit ambit_proto PRIVATE PkgConfig::zmq)
 
-add_library(ambit_common STATIC common/codebook_message.cpp common/command_line.cpp common/files.cpp
-    common/model_file.cpp common/model_options.cpp common/text.cpp)
+add_library(ambit_common STATIC common/classifiers.cpp common/codebook_message.cpp common/command_line.cpp
+    common/files.cpp common/model_file.cpp common/model_options.cpp common/text.cpp)
 target_include_directories(ambit_common PUBLIC .)
 target_compile_definitions(ambit_common PRIVATE AMBIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ambit_common PUBLIC ambit::client CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
-add_executable(ambitd service/broadcaster.cpp service/intake.cpp service/learner.cpp service/main.cpp service/server.cpp
-    service/sockets.cpp service/sources.cpp service/store.cpp)
+add_executable(ambitd service/accounts.cpp service/broadcaster.cpp service/intake.cpp service/learner.cpp
+    service/main.cpp service/reporter.cpp service/server.cpp service/sockets.cpp service/sources.cpp service/store.cpp
+    service/waiting_room.cpp)
 target_link_libraries(ambitd PRIVATE ambit_common PkgConfig::zmq spdlog::spdlog)
 
-add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/feed.cpp cli/input_file.cpp
-    cli/learn.cpp cli/main.cpp
-    cli/merge.cpp cli/printing.cpp cli/show.cpp cli/table_reader.cpp cli/watch.cpp)
+add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/eval.cpp cli/feed.cpp cli/fit.cpp
+    cli/input_file.cpp cli/layout.cpp cli/learn.cpp cli/main.cpp cli/merge.cpp cli/printing.cpp cli/scorecard.cpp
+    cli/show.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
 target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq ZLIB::ZLIB ${AMBIT_CSV_LIBRARY})
 

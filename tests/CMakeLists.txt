@@ -1,8 +1,10 @@
-# The stored snapshot as an array's contents, for the firmware, which the linter reads from a host build too.
-file(READ snapshot/version_1.ambit snapshot HEX)
-string(REGEX REPLACE "(..)" "0x\\1," snapshot "${snapshot}")
-file(CONFIGURE OUTPUT host_snapshot.inc CONTENT "${snapshot}")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS snapshot/version_1.ambit)
+# The stored snapshots as arrays' contents, for the firmware, which the linter reads from a host build too.
+foreach(name version_1 version_2)
+    file(READ snapshot/${name}.ambit snapshot HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," snapshot "${snapshot}")
+    file(CONFIGURE OUTPUT ${name}.inc CONTENT "${snapshot}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS snapshot/${name}.ambit)
+endforeach()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Generic)
     add_subdirectory(device)
@@ -13,7 +15,7 @@ find_package(Catch2 2.13 REQUIRED)
 find_package(hwy REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_library(test_support STATIC support/main.cpp support/streams.cpp)
+add_library(test_support STATIC support/lessons.cpp support/main.cpp support/streams.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ambit::ambit Catch2::Catch2)
 target_compile_definitions(test_support PUBLIC AMBIT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -29,14 +31,17 @@ function(ambit_test name)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-ambit_test(kernel_tests kernels/kernels_test.cpp)
+ambit_test(kernel_tests kernels/dense_test.cpp kernels/kernels_test.cpp)
 target_include_directories(kernel_tests PRIVATE ../lib/src)
 target_link_libraries(kernel_tests PRIVATE hwy::hwy)
 
 ambit_test(model_tests batch/search_test.cpp snapshot/snapshot_test.cpp stream/identity_test.cpp
     stream/interface_test.cpp stream/novelty_test.cpp stream/numbers_test.cpp stream/time_test.cpp)
 
-ambit_test(property_tests stream/property_test.cpp)
+ambit_test(fusion_tests fusion/classifiers_test.cpp fusion/experts_test.cpp fusion/router_test.cpp
+    fusion/training_test.cpp)
+
+ambit_test(property_tests fusion/backlog_test.cpp stream/property_test.cpp)
 target_link_libraries(property_tests PRIVATE rapidcheck)
 set_tests_properties(property_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 
@@ -47,7 +52,7 @@ if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
 endif()
 
 if(AMBIT_DAEMON)
-    ambit_test(client_tests client/client_test.cpp)
+    ambit_test(client_tests client/client_test.cpp client/fusion_test.cpp)
     target_link_libraries(client_tests PRIVATE ambit::client)
     target_compile_definitions(client_tests PRIVATE AMBITD="$<TARGET_FILE:ambitd>")
     add_dependencies(client_tests ambitd)

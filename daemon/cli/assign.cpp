@@ -1,21 +1,44 @@
 #include <fmt/compile.h>
 
+#include <charconv>
+
 #include "cli/commands.hpp"
-#include "cli/table_reader.hpp"
+#include "cli/study.hpp"
 
 namespace ambit::cli {
 namespace {
 
+/// A spreadsheet would run text that starts like a formula, so that gets an apostrophe first.
+std::string csv_cell(std::string_view text) {
+    double number = 0;
+    const bool is_number = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+    std::string cell = !is_number && text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+    for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
+    const bool needs_quotes =
+        cell.find_first_of(",;\"\t\r\n") != std::string::npos || cell.starts_with(' ') || cell.ends_with(' ');
+    return needs_quotes ? '"' + cell + '"' : cell;
+}
+
 /// The results for a block, as CSV.
 class ResultRows {
 public:
-    ResultRows(const Codebook& codebook, bool wants_memberships)
-        : codebook_(codebook),
-          membership_columns_(codebook.contexts().first(wants_memberships ? codebook.contexts().size() : 0)) {}
+    ResultRows(const Model& model, const Assign& options)
+        : codebook_(model.codebook()),
+          fusion_(model.fusion() != nullptr && model.fusion()->class_count() != 0 ? model.fusion() : nullptr),
+          membership_columns_(codebook_.contexts().first(options.wants_memberships ? codebook_.contexts().size() : 0)) {
+        if (options.wants_probabilities && fusion_ == nullptr)
+            fail("{} has no classifiers: it was learned without --label", options.model);
+        for (Class index = 0; fusion_ != nullptr && index < fusion_->class_count(); ++index)
+            labels_.push_back(csv_cell(fusion_->label_of(index)));
+        class_columns_ = options.wants_probabilities ? labels_.size() : 0;
+    }
 
     void print_header() const {
         fmt::print("context,distance,novelty,outlier");
         for (const Context& context : membership_columns_) fmt::print(",membership_{}", context.id);
+        if (fusion_ != nullptr) fmt::print(",label,probability");
+        for (Class index = 0; index < class_columns_; ++index)
+            fmt::print(",{}", csv_cell(fmt::format("probability_{}", fusion_->label_of(index))));
         fmt::print("\n");
     }
 
@@ -27,32 +50,53 @@ public:
         outliers_.resize(samples.count);
         memberships_.resize(membership_columns_.empty() ? 0 : samples.count * codebook_.capacity());
         const Tally tally = *codebook_.assign(samples, {ids_, {}, distances_, novelties_, outliers_, memberships_});
+        if (fusion_ != nullptr) {
+            classes_.resize(samples.count);
+            probabilities_.resize(samples.count);
+            class_probabilities_.resize(samples.count * class_columns_);
+            const Status status = fusion_->classify(samples, {classes_, probabilities_, class_probabilities_});
+            if (status != Status::ok) fail("{}", describe(status));
+        }
         text_.clear();
-        for (std::size_t i = 0; i < samples.count; ++i) write_row(i);
+        for (std::size_t i = 0; i < samples.count; ++i) {
+            write_assignment(i);
+            if (fusion_ != nullptr) write_prediction(i);
+            text_.push_back('\n');
+        }
         fmt::print("{}", fmt::string_view(text_.data(), text_.size()));
         return tally.rejected;
     }
 
 private:
-    void write_row(std::size_t i) {
+    void write_assignment(std::size_t i) {
+        // Empty cells, so that the other rows stay beside their samples.
+        if (ids_[i] == no_context) return text_.append(std::string(3 + membership_columns_.size(), ','));
         const fmt::appender out(text_);
-        if (ids_[i] == no_context) {
-            // An empty row, so that the others stay beside their samples.
-            fmt::format_to(out, "{}\n", std::string(3 + membership_columns_.size(), ','));
-            return;
-        }
         fmt::format_to(out, FMT_COMPILE("{},{},{},{}"), ids_[i], distances_[i], novelties_[i], outliers_[i]);
         for (const Context& context : membership_columns_) {
             fmt::format_to(out, FMT_COMPILE(",{}"), memberships_[i * codebook_.capacity() + context.slot]);
         }
-        text_.push_back('\n');
+    }
+
+    void write_prediction(std::size_t i) {
+        if (classes_[i] == no_class) return text_.append(std::string(2 + class_columns_, ','));
+        const fmt::appender out(text_);
+        fmt::format_to(out, FMT_COMPILE(",{},{}"), labels_[classes_[i]], probabilities_[i]);
+        for (const float probability : std::span(class_probabilities_).subspan(i * class_columns_, class_columns_))
+            fmt::format_to(out, FMT_COMPILE(",{}"), std::min(probability, 1.0F));
     }
 
     Codebook codebook_;
+    const Fusion* fusion_;
     std::span<const Context> membership_columns_;
+    /// As cells, by class.
+    Names labels_;
+    std::size_t class_columns_ = 0;
+
     std::vector<ContextId> ids_;
-    std::vector<float> distances_, novelties_, memberships_;
+    std::vector<float> distances_, novelties_, memberships_, probabilities_, class_probabilities_;
     std::vector<std::uint8_t> outliers_;
+    std::vector<Class> classes_;
     fmt::memory_buffer text_;
 };
 
@@ -60,10 +104,12 @@ private:
 
 void Assign::run() const {
     constexpr std::size_t block = 1024;
-    const NamedModel named = read_model(model);
+    NamedModel named = read_model(model);
     if (named.model.codebook().contexts().empty()) fail("{}: {}", model, describe(Status::not_ready));
     TableReader reader(table, &named);
-    ResultRows results(named.model.codebook(), wants_memberships);
+    // Experts that the model has not met have a say too, as they would in the daemon.
+    if (!table.experts.empty()) make_room_or_fail(named.model, reader);
+    ResultRows results(named.model, *this);
     results.print_header();
     std::uint64_t rows = 0;
     std::uint64_t rejected = 0;

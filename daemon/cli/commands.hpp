@@ -26,10 +26,25 @@ struct Peer {
     }
 };
 
-struct Learn {
+/// What the commands that make a model of a table have in common.
+struct StudyOptions {
     TableOptions table;
     GivenOptions model;
+    /// Of the model that is resumed.
+    Names reset_experts;
     ModelOutput output;
+};
+
+struct Learn : StudyOptions {
+    void run() const;
+};
+
+struct Fit : StudyOptions {
+    void run() const;
+};
+
+struct Eval : StudyOptions {
+    std::size_t block = 100;
     void run() const;
 };
 
@@ -37,6 +52,7 @@ struct Assign {
     std::string model;
     TableOptions table;
     bool wants_memberships = false;
+    bool wants_probabilities = false;
     void run() const;
 };
 
@@ -70,6 +86,7 @@ struct Watch {
 /// Also serves `status`.
 struct Ctl {
     std::string verb = "status";
+    std::string expert;
     Peer daemon;
     bool wants_json = false;
     void run() const;

@@ -43,6 +43,7 @@ void Feed::run() const {
     }
     const client::Publisher::Receipt receipt = publisher.flush();
     if (receipt.lost != 0) fail("the daemon crashed meanwhile, and lost {} of the {} samples", receipt.lost, sent);
+    reader.report_unusable_labels();
     report_rejected(reader.name(), receipt.rejected, sent);
     fmt::print(stderr, "ambit: the daemon has all {} samples\n", sent);
 }

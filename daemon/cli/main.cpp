@@ -22,7 +22,7 @@ void add_table_options(CLI::App& flags, TableOptions& table) {
     flags.add_option("FILE", table.path, "CSV with a row per sample, plain or gzipped; - is standard input")
         ->required()
         ->type_name("");
-    flags.add_option("--label", table.label, "A column of labels, which is never a channel")
+    flags.add_option("--label", table.label, "A column of labels for the classifiers; it is never a channel")
         ->type_name("COL")
         ->group(group);
     flags.add_option("--weight", table.weight, "A column of sample weights")->type_name("COL")->group(group);
@@ -35,6 +35,11 @@ void add_table_options(CLI::App& flags, TableOptions& table) {
     };
     add_list("--columns", table.columns, "The channels [all other columns]");
     add_list("--ignore", table.ignored, "Columns to leave out, such as time stamps");
+    flags.add_option("--experts", table.experts, "Outside classifiers, whose scores are in columns named EXPERT:LABEL")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAME,NAME")
+        ->group(group);
 }
 
 void add_json_flag(CLI::App& flags, bool& wants_json) {
@@ -55,28 +60,63 @@ void add_peer_options(CLI::App& flags, Peer& daemon) {
         ->check(CLI::Range(0.01, 1e6).description(""));
 }
 
-void add_file_commands(CLI::App& program) {
+void add_study_options(CLI::App& flags, StudyOptions& study) {
+    add_table_options(flags, study.table);
+    add_model_options(flags, study.model);
+    flags.add_option("--reset-expert", study.reset_experts, "With --resume: forget these, because they were retrained")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAME,NAME")
+        ->needs("--resume")
+        ->group("Model options");
+    add_output_options(flags, study.output);
+}
+
+void add_study_commands(CLI::App& program) {
     const auto learn =
         add<Learn>(program, "learn", "Learn the contexts of a table, in one pass and fixed memory",
                    "Rows are learned in order, just as ambitd would; a thorough search then settles the contexts.\n"
-                   "Channels may be in any units. An empty cell, NA or NaN is a missing value.\n\n"
+                   "Channels may be in any units. An empty cell, NA or NaN is a missing value.\n"
+                   "With --label, each context also gets a classifier.\n\n"
                    "Examples:\n"
                    "  ambit learn log.csv --ignore time -o pump.ambit\n"
                    "  ambit learn tomorrow.csv --resume pump.ambit -o pump.ambit");
-    add_table_options(learn.flags, learn.command.table);
-    add_model_options(learn.flags, learn.command.model);
-    add_output_options(learn.flags, learn.command.output);
+    add_study_options(learn.flags, learn.command);
 
-    const auto assign =
-        add<Assign>(program, "assign", "Tell the context of each row of a table",
-                    "Prints CSV with a row per sample: the context's id, the distance to its centroid, the novelty\n"
-                    "(about 1 for an ordinary sample) and whether it is an outlier. The model does not change.\n"
-                    "Columns are matched to its channels by name.\n\n"
-                    "Example:\n  ambit assign pump.ambit today.csv > contexts.csv");
+    const auto fit =
+        add<Fit>(program, "fit", "Find the contexts of a whole table, in memory",
+                 "It settles the contexts first, and then teaches their classifiers, so the order of the rows hardly\n"
+                 "matters. With --error-trained it moves the contexts to suit the labels, in several passes.\n\n"
+                 "Example:\n  ambit fit faults.csv --label fault -k 6 --error-trained -o faults.ambit");
+    add_study_options(fit.flags, fit.command);
+
+    const auto eval =
+        add<Eval>(program, "eval", "Score the classifiers on a table: predict a block, then learn it",
+                  "It scores the model that 'ambit learn' makes with the same options, beside one global classifier,\n"
+                  "which shows whether the contexts help. A labelled row without an answer counts as wrong.\n\n"
+                  "Examples:\n"
+                  "  ambit eval log.csv --label activity\n"
+                  "  ambit eval scored.csv --label fault --experts cnn,rules");
+    add_study_options(eval.flags, eval.command);
+    eval.flags.get_option("--label")->required();
+    eval.flags.add_option("--block", eval.command.block, "Predict so many rows before learning them [100]")
+        ->type_name("ROWS")
+        ->check(CLI::Range(1, 1 << 20).description(""));
+}
+
+void add_file_commands(CLI::App& program) {
+    const auto assign = add<Assign>(
+        program, "assign", "Tell the context of each row of a table",
+        "Prints CSV with a row per sample: the context's id, the distance to its centroid, the novelty\n"
+        "(about 1 for an ordinary sample) and whether it is an outlier. The model does not change.\n"
+        "Columns are matched to its channels by name. A model with classifiers adds a label and its probability.\n\n"
+        "Example:\n  ambit assign pump.ambit today.csv > contexts.csv");
     assign.flags.add_option("MODEL", assign.command.model, "A saved model")->required()->type_name("");
     add_table_options(assign.flags, assign.command.table);
     assign.flags.add_flag("--memberships", assign.command.wants_memberships,
                           "Add a column per context with the row's membership there");
+    assign.flags.add_flag("--probabilities", assign.command.wants_probabilities,
+                          "Add a column per class with its probability");
 
     const auto show = add<Show>(program, "show", "Print a saved model's contexts",
                                 "Centroids are in raw units. A daemon's saved model is DIR/model.ambit.\n\n"
@@ -132,13 +172,15 @@ void add_daemon_commands(CLI::App& program) {
 
     const auto ctl =
         add<Ctl>(program, "ctl", "Give the daemon a command",
-                 "settle      search thoroughly for better contexts, as at the end of a file, and print them\n"
-                 "checkpoint  save the state now\n\n"
+                 "settle             search thoroughly for better contexts, as at the end of a file, and print them\n"
+                 "checkpoint         save the state now\n"
+                 "reset-expert NAME  forget an expert, because it was retrained or is gone for good\n\n"
                  "Example:\n  ambit ctl settle");
     ctl.flags.add_option("VERB", ctl.command.verb)
         ->required()
         ->type_name("")
-        ->check(CLI::IsMember({"settle", "checkpoint"}));
+        ->check(CLI::IsMember({"settle", "checkpoint", "reset-expert"}));
+    ctl.flags.add_option("NAME", ctl.command.expert)->type_name("");
     add_json_flag(ctl.flags, ctl.command.wants_json);
     add_peer_options(ctl.flags, ctl.command.daemon);
 }
@@ -149,6 +191,7 @@ void declare(CLI::App& program) {
     program.callback([&program] {
         if (program.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
     });
+    add_study_commands(program);
     add_file_commands(program);
     add_daemon_commands(program);
     program.footer(

@@ -35,11 +35,18 @@ void Merge::run() const {
             fail("{} has the channels {}, but the models before it have {}", path, listed(part.channels),
                  listed(total.channels));
         }
-        std::vector<ContextId> new_ids(part.model.config().capacity());
-        if (total.model.merge(part.model, new_ids) != Status::ok) {
+        if (part.model.config().channels != total.model.config().channels) {
             fail("{} has {} channels, but {} has {}", path, part.model.config().channels, models.front(),
                  total.model.config().channels);
         }
+        if (const Fusion* theirs = part.model.fusion()) {
+            if (const std::string objection = make_room(total.model, theirs->score_columns()); !objection.empty())
+                fail("{}: {}", path, objection);
+            total.model.set_listener(&tracker);
+        }
+        std::vector<ContextId> new_ids(part.model.config().capacity());
+        if (total.model.merge(part.model, new_ids) != Status::ok)
+            fail("with {} there are more than {} classes", path, class_limit);
         if (total.channels.empty()) total.channels = part.channels;
         IdMap& map = tracker.maps.emplace_back(IdMap{path, {}});
         for (const Context& context : part.model.codebook().contexts())

@@ -3,17 +3,11 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "common/text.hpp"
+#include "cli/layout.hpp"
 
 namespace ambit::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// So that 0.1f prints as 0.1. What is not finite becomes null.
-Json number(float value) { return std::strtod(fmt::to_string(value).c_str(), nullptr); }
 
 Json numbers(const google::protobuf::RepeatedField<float>& values) {
     Json array = Json::array();
@@ -34,12 +28,20 @@ Json model_json(const v1::Codebook& model) {
                             {"weight", context.weight()},
                             {"radius", number(context.radius())},
                             {"slot", context.slot()}});
+        for (const v1::ExpertRecord& expert : context.experts())
+            contexts.back()["experts"][expert.name()] = {{"error", number(expert.error())},
+                                                         {"labels", number(expert.labels())}};
+        if (!context.best_expert().empty()) contexts.back()["best_expert"] = context.best_expert();
     }
     Json json{{"samples", model.samples()},   {"channels", names_of(model)},
               {"contexts", contexts},         {"scales", numbers(model.scales())},
               {"outliers", model.outliers()}, {"algorithm", model.fuzziness() != 0 ? "fuzzy" : "kmeans"},
               {"version", model.version()}};
     if (model.fuzziness() != 0) json["fuzziness"] = number(model.fuzziness());
+    if (!model.classes().empty()) {
+        json["classes"] = Names(model.classes().begin(), model.classes().end());
+        json["labels"] = model.labels();
+    }
     if (model.lineage() != 0) json["lineage"] = model.lineage();
     return json;
 }
@@ -49,11 +51,6 @@ Json counts_json(const v1::Counts& counts) {
             {"learned", counts.learned()},
             {"rejected", counts.rejected()},
             {"lost", counts.lost()}};
-}
-
-/// In ASCII, which keeps every control character in a name escaped.
-std::string one_line(const Json& json) {
-    return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
 const char* kind_name(const v1::Event& event) {
@@ -71,30 +68,28 @@ const char* kind_name(const v1::Event& event) {
     }
 }
 
-std::size_t width_of(const std::string& text) {
-    return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; });
-}
-
-std::string aligned(const std::vector<Names>& rows) {
-    std::vector<std::size_t> widths(rows.front().size());
-    for (const Names& row : rows) {
-        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
-    }
-    std::string text;
-    for (const Names& row : rows) {
-        text += '\n';
-        for (std::size_t i = 0; i < row.size(); ++i)
-            text += std::string(widths[i] - width_of(row[i]) + (i == 0 ? 0 : 2), ' ') + row[i];
-    }
-    return text;
-}
-
 /// With enough digits to show a hundredth of the channel's scale, whatever its offset.
 std::string readable(float value, float scale) {
     const double ratio = scale > 0 && value != 0 ? std::abs(value) / scale : 1;
     const double digits =
         std::max<double>(std::ceil(std::log10(ratio)) + 2, std::floor(std::log10(std::abs(value) + 1)) + 1);
     return fmt::format("{:.{}g}", value, static_cast<int>(std::clamp(digits, 4.0, 9.0)));
+}
+
+std::string classifiers_text(const v1::Codebook& model) {
+    if (model.classes().empty()) return "";
+    std::string text = fmt::format("\nlabels: {}, classes: {}", model.labels(),
+                                   listed({model.classes().begin(), model.classes().end()}));
+    if (model.contexts(0).experts().empty()) return text;
+    std::vector<Names> rows{{"context", "best expert"}};
+    for (const v1::ExpertRecord& expert : model.contexts(0).experts())
+        rows[0].push_back(printable(expert.name()) + " errs");
+    for (const v1::Context& context : model.contexts()) {
+        Names& row = rows.emplace_back(Names{fmt::to_string(context.id()), printable(context.best_expert())});
+        for (const v1::ExpertRecord& expert : context.experts()) row.push_back(percent(expert.error()));
+        row.resize(rows[0].size());
+    }
+    return text + aligned(rows);
 }
 
 }  // namespace
@@ -111,6 +106,12 @@ std::string as_json(const v1::Event& event) {
 std::string as_json(const v1::Reply& status) {
     Json json = counts_json(status.totals());
     json["malformed"] = status.malformed();
+    const v1::LabelCounts& labels = status.labels();
+    json["labels"] = {{"learned", labels.learned()},
+                      {"rejected", labels.rejected()},
+                      {"late", labels.late()},
+                      {"lost", labels.lost()},
+                      {"window", labels.window()}};
     json["sources"] = Json::array();
     for (const v1::Source& source : status.sources()) {
         Json entry{{"source", source.source()}, {"run", fmt::format("{:016x}", source.run())}};
@@ -128,13 +129,12 @@ std::string as_text(const v1::Codebook& model) {
     double total = 0;
     for (const v1::Context& context : model.contexts()) total += context.weight();
     for (const v1::Context& context : model.contexts()) {
-        Names& row = rows.emplace_back(
-            Names{fmt::to_string(context.id()), fmt::format("{:.1f}%", 100 * context.weight() / total)});
+        Names& row = rows.emplace_back(Names{fmt::to_string(context.id()), percent(context.weight() / total)});
         for (int c = 0; c < std::min(context.centroid_size(), model.scales_size()); ++c)
             row.push_back(std::isinf(model.scales(c)) ? "-" : readable(context.centroid(c), model.scales(c)));
     }
     return fmt::format("samples: {}, outliers: {}, contexts: {}{}", model.samples(), model.outliers(),
-                       model.contexts_size(), aligned(rows));
+                       model.contexts_size(), aligned(rows) + classifiers_text(model));
 }
 
 std::string as_text(const v1::Event& event) {

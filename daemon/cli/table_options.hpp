@@ -12,6 +12,8 @@ struct TableOptions {
     /// The channels, in order. If empty, all columns that have no other role.
     Names columns;
     Names ignored;
+    /// Each has a column of scores for each class, named `EXPERT:LABEL`.
+    Names experts;
 };
 
 }  // namespace ambit::cli

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <functional>
-#include <nlohmann/json.hpp>
+#include <set>
 
 #include "client/wire.hpp"
 
@@ -24,9 +24,11 @@ std::optional<float> parse_cell(std::string_view text) {
                                                                : static_cast<float>(value);
 }
 
-bool is_utf8(const std::string& text) {
-    const auto dump = [&](auto handler) { return nlohmann::json(text).dump(-1, ' ', false, handler); };
-    return dump(nlohmann::json::error_handler_t::ignore) == dump(nlohmann::json::error_handler_t::replace);
+/// A column of whole numbers with a gap in it comes back from pandas as 1.0, 2.0 and so on.
+std::string_view plain_label(std::string_view text) {
+    const std::size_t point = text.find_first_not_of("-0123456789");
+    const bool is_whole = point != 0 && point != std::string_view::npos && text.substr(point) == ".0";
+    return is_whole ? text.substr(0, point) : text;
 }
 
 bool counts_from_zero(const Names& cells) {
@@ -57,18 +59,42 @@ TableReader::TableReader(TableOptions options, const NamedModel* model)
     }
 }
 
-std::optional<Samples> TableReader::next() {
-    if (has_given_rows_) {
-        values_.clear();
-        weights_.clear();
+std::optional<Samples> TableReader::next(std::size_t block) {
+    const std::size_t least = std::max<std::size_t>(block, 1);
+    if (rows() - given_ < least) {
+        const auto drop_given = [&](auto& column, std::size_t width) {
+            column.erase(column.begin(), column.begin() + std::min(column.size(), given_ * width));
+        };
+        drop_given(values_, channel_count_);
+        drop_given(weights_, 1);
+        drop_given(scores_, score_columns_.size());
+        drop_given(labels_, 1);
+        given_ = 0;
+        while (rows() < least && file_.read(*this)) {
+        }
+        label_views_.clear();
     }
-    while (values_.empty()) {
-        if (file_.read(*this)) continue;
-        if (!has_given_rows_) fail("{} has a header, but no rows", name());
-        return std::nullopt;
-    }
+    if (label_views_.empty()) label_views_.assign(labels_.begin(), labels_.end());
+    if (rows() == 0 && !has_given_rows_) fail("{} has a header, but no rows", name());
+    if (rows() == 0) return std::nullopt;
     has_given_rows_ = true;
-    return Samples::packed(values_, row_.size()).weighted(weights_);
+    const std::size_t count = std::min(block != 0 ? block : SIZE_MAX, rows() - given_);
+    const Samples all = Samples::packed(values_, channel_count_)
+                            .weighted(weights_)
+                            .labelled(label_views_)
+                            .scored(score_columns_, scores_);
+    return all.slice(std::exchange(given_, given_ + count), count);
+}
+
+void TableReader::report_unusable_labels() const {
+    if (unusable_labels_ != 0)
+        warn("{}: {} labels were left out, for having more than 63 bytes or not being UTF-8", name(), unusable_labels_);
+}
+
+void TableReader::take_label(std::string_view text) {
+    const bool is_usable = text.size() <= name_limit && is_utf8(text);
+    unusable_labels_ += is_usable ? 0 : 1;
+    label_ = is_usable && text != "NA" && text != "NaN" && text != "nan" ? plain_label(text) : "";
 }
 
 void TableReader::on_cell(std::string_view text) {
@@ -82,6 +108,7 @@ void TableReader::on_cell(std::string_view text) {
         return;
     }
     if (column >= roles_.size() || roles_[column] == unused) return;
+    if (roles_[column] == label_role) return take_label(text);
     const std::optional<float> value = parse_cell(text);
     if (!value) {
         fail("{}, column {}: {} is not a number; --ignore leaves a column out", file_.place(),
@@ -95,7 +122,9 @@ void TableReader::on_row_end() {
     if (roles_.empty()) return take_first_row();
     if (cells != roles_.size())
         fail("{}: there are {} cells, but {} in the first row", file_.place(), cells, roles_.size());
-    values_.insert(values_.end(), row_.begin(), row_.end());
+    values_.insert(values_.end(), row_.begin(), row_.begin() + channel_count_);
+    scores_.insert(scores_.end(), row_.begin() + channel_count_, row_.end());
+    if (!options_.label.empty()) labels_.push_back(label_);
     if (!options_.weight.empty()) weights_.push_back(weight_);
 }
 
@@ -122,6 +151,8 @@ void TableReader::assign_roles(bool has_header) {
         if (!name.empty()) has_other_role[column_named(name)] = true;
     }
 
+    const std::vector<std::size_t> score_places = find_score_columns(has_other_role);
+
     const bool follows_model = has_header && model_ != nullptr && !model_->channels.empty() && options_.columns.empty();
     Names channels = follows_model ? model_->channels : options_.columns;
     for (std::size_t column = 0; !follows_model && options_.columns.empty() && column < columns_.size(); ++column) {
@@ -144,9 +175,37 @@ void TableReader::assign_roles(bool has_header) {
         roles[column] = channel;
     }
     if (!options_.weight.empty()) roles[column_named(options_.weight)] = weight_role;
+    if (!options_.label.empty() && options_.label != options_.weight) roles[column_named(options_.label)] = label_role;
+    for (std::size_t i = 0; i < score_places.size(); ++i) roles[score_places[i]] = channels.size() + i;
     roles_ = std::move(roles);
-    row_.resize(channels.size());
+    channel_count_ = static_cast<std::uint32_t>(channels.size());
+    row_.resize(channels.size() + score_places.size());
     if (has_header) channel_names_ = std::move(channels);
+}
+
+/// Those of the experts that the options name, and of the model's.
+std::vector<std::size_t> TableReader::find_score_columns(std::vector<bool>& has_other_role) {
+    std::set<std::string_view> experts(options_.experts.begin(), options_.experts.end());
+    if (model_ != nullptr && model_->model.fusion() != nullptr) {
+        for (const ScoreColumn& known : model_->model.fusion()->score_columns()) experts.insert(known.expert);
+    }
+    std::vector<std::size_t> places;
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+        const std::string_view title = columns_[column];
+        const auto owner = std::ranges::find_if(experts, [&](std::string_view expert) {
+            return title.starts_with(expert) && title.substr(expert.size()).starts_with(':');
+        });
+        if (has_other_role[column] || owner == experts.end()) continue;
+        score_columns_.push_back({title.substr(0, owner->size()), plain_label(title.substr(owner->size() + 1))});
+        has_other_role[column] = true;
+        places.push_back(column);
+    }
+    for (const std::string& expert : options_.experts) {
+        if (std::ranges::count(score_columns_, expert, &ScoreColumn::expert) < 2)
+            fail("{}: the expert {} needs a column such as {} for each of two or more classes", name(),
+                 in_quotes(expert), in_quotes(expert + ":LABEL"));
+    }
+    return places;
 }
 
 std::size_t TableReader::column_named(const std::string& wanted) const {
@@ -162,7 +221,7 @@ void report_rejected(const std::string& table, std::uint64_t rejected, std::uint
         fmt::format("{}: {} of {} rows were rejected, for having no values, a value beyond 1e15, or a bad weight",
                     table, rejected, total);
     if (rejected == total) fail("{}", message);
-    fmt::print(stderr, "ambit: {}\n", printable(message));
+    warn("{}", message);
 }
 
 }  // namespace ambit::cli

@@ -17,36 +17,54 @@ public:
     explicit TableReader(TableOptions options, const NamedModel* model = nullptr);
 
     const std::string& name() const { return file_.name(); }
-    std::uint32_t channel_count() const { return static_cast<std::uint32_t>(row_.size()); }
+    std::uint32_t channel_count() const { return channel_count_; }
     /// Empty if the table has no header.
     const Names& channel_names() const { return channel_names_; }
+    std::span<const ScoreColumn> score_columns() const { return score_columns_; }
 
-    /// The next samples, valid until the next call. Fails at the end of a table that had none.
-    std::optional<Samples> next();
+    /// The next samples, valid until the next call: a `block` of so many while they last, or else those that have come.
+    /// Fails at the end of a table that had none.
+    std::optional<Samples> next(std::size_t block = 0);
+    /// Tells the user of labels that were left out, if any.
+    void report_unusable_labels() const;
 
 private:
     static constexpr std::size_t unused = SIZE_MAX;
     static constexpr std::size_t weight_role = SIZE_MAX - 1;
+    static constexpr std::size_t label_role = SIZE_MAX - 2;
 
     void on_cell(std::string_view text) override;
     void on_row_end() override;
     void take_first_row();
+    void take_label(std::string_view text);
     void assign_roles(bool has_header);
+    std::vector<std::size_t> find_score_columns(std::vector<bool>& has_other_role);
+    std::size_t rows() const { return values_.size() / channel_count_; }
     std::size_t column_named(const std::string& wanted) const;
 
     TableOptions options_;
     const NamedModel* model_;
     CsvFile file_;
     Names columns_;
+    std::uint32_t channel_count_ = 0;
     Names channel_names_;
-    /// For each column its channel, or one of the two constants. Empty until the first row is complete.
+    /// They point into `columns_`.
+    std::vector<ScoreColumn> score_columns_;
+    /// For each column its place in `row_`, or one of the constants. Empty until the first row is complete.
     std::vector<std::size_t> roles_;
 
     std::size_t column_ = 0;
+    /// The channels, then the scores.
     std::vector<float> row_;
     float weight_ = 1;
-    std::vector<float> values_;
-    std::vector<float> weights_;
+    std::string label_;
+    std::uint64_t unusable_labels_ = 0;
+
+    // The rows that have been read, of which the first `given_` were handed out.
+    std::vector<float> values_, weights_, scores_;
+    Names labels_;
+    std::vector<std::string_view> label_views_;
+    std::size_t given_ = 0;
     bool has_given_rows_ = false;
 };
 

@@ -5,11 +5,15 @@
 namespace ambit::client {
 
 v1::Reply request(const Endpoints& daemon, v1::Request::Verb verb, std::chrono::milliseconds timeout) {
+    v1::Request message;
+    message.set_verb(verb);
+    return request(daemon, message, timeout);
+}
+
+v1::Reply request(const Endpoints& daemon, v1::Request request, std::chrono::milliseconds timeout) {
     zmq::context_t context;
     zmq::socket_t socket = wire::connect(context, zmq::socket_type::req, daemon.control);
-    v1::Request request;
     request.set_protocol(wire::protocol);
-    request.set_verb(verb);
     socket.send(wire::encode(request), zmq::send_flags::none);
 
     wire::Envelope answer;

@@ -27,27 +27,46 @@ std::uint64_t random_run() {
     return std::uniform_int_distribution<std::uint64_t>()(device);
 }
 
-void check(const Samples& samples, const Publisher::Options& options) {
-    const auto none_or = [](std::size_t size, std::size_t expected) { return size == 0 || size == expected; };
-    if (samples.channels == 0 || samples.channels > channel_limit) throw Error(describe(Status::bad_channels));
-    if (!none_or(options.channel_names.size(), samples.channels) || !none_or(samples.weights.size(), samples.count) ||
-        !none_or(samples.times.size(), samples.count)) {
-        throw Error(describe(Status::wrong_shape));
-    }
+bool is_utf8(std::string_view text) {
+    if (std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; })) return true;
+    v1::Batch carrier;
+    carrier.set_source(std::string(text));
+    return carrier.ParseFromString(carrier.SerializeAsString());
 }
 
-void copy_samples(const Samples& samples, v1::Batch& batch) {
-    batch.set_channels(static_cast<std::uint32_t>(samples.channels));
-    auto& values = *batch.mutable_values();
-    values.Reserve(static_cast<int>(samples.count * samples.channels));
-    float* to = values.AddNAlreadyReserved(static_cast<int>(samples.count * samples.channels));
-    for (std::size_t i = 0; i < samples.count; ++i) {
-        for (std::size_t c = 0; c < samples.channels; ++c)
-            *to++ = samples.values[i * samples.stride + c * samples.channel_stride];
-    }
-    batch.mutable_weights()->Add(samples.weights.begin(), samples.weights.end());
-    batch.mutable_times()->Add(samples.times.begin(), samples.times.end());
+void check_name(std::string_view name) {
+    if (name.size() > name_limit || !is_utf8(name))
+        throw Error("a label or an expert's name must be UTF-8, of at most 63 bytes");
 }
+
+void check(const Samples& samples, const Publisher::Options& options) {
+    if (samples.channels == 0 || samples.channels > channel_limit) throw Error(describe(Status::bad_channels));
+    if (!wire::none_or(options.channel_names.size(), samples.channels) || !samples.is_consistent())
+        throw Error(describe(Status::wrong_shape));
+    if (samples.score_columns.size() > input_limit) throw Error(describe(Status::too_many_inputs));
+    std::ranges::for_each(samples.labels, check_name);
+    for (const ScoreColumn& column : samples.score_columns)
+        std::ranges::for_each(std::array{column.expert, column.label}, check_name);
+}
+
+/// A numbered series of samples, or of late labels, that the daemon acknowledges.
+struct Run {
+    explicit Run(const std::string& source) {
+        beacon.set_protocol(wire::protocol);
+        beacon.set_source(source);
+        beacon.set_run(random_run());
+        beacon.set_first_index(0);
+    }
+
+    std::uint64_t sent() const { return beacon.first_index(); }
+
+    /// Also the pattern for each batch.
+    v1::Batch beacon;
+    std::deque<v1::Batch> kept;
+    v1::Progress progress;
+    Clock::time_point advanced_at;
+    bool is_greeted = false;
+};
 
 }  // namespace
 
@@ -56,14 +75,14 @@ public:
     Connection(const Endpoints& daemon, Options options)
         : options_(std::move(options)),
           endpoint_(daemon.feed),
-          feed_(wire::connect(context_, zmq::socket_type::pub, daemon.feed)) {
-        beacon_.set_protocol(wire::protocol);
-        beacon_.set_source(options_.source);
-        beacon_.set_run(random_run());
-        beacon_.set_first_index(0);
-        for (const std::string& name : options_.channel_names) beacon_.add_channel_names(name);
+          feed_(wire::connect(context_, zmq::socket_type::pub, daemon.feed)),
+          samples_(options_.source),
+          labels_(options_.source) {
+        for (const std::string& name : options_.channel_names) samples_.beacon.add_channel_names(name);
+        labels_.beacon.mutable_late();
         if (options_.source.size() > wire::source_name_limit) throw Error("a source's name may have at most 128 bytes");
-        if (!v1::Batch().ParseFromString(beacon_.SerializeAsString())) throw Error("names must be UTF-8");
+        if (!is_utf8(options_.source) || !std::ranges::all_of(options_.channel_names, is_utf8))
+            throw Error("names must be UTF-8");
         if (is_lossless()) {
             progress_ = wire::connect(context_, zmq::socket_type::sub, daemon.publish);
             progress_.set(zmq::sockopt::subscribe, wire::progress_topic(options_.source));
@@ -77,7 +96,7 @@ public:
 
     ~Connection() {
         try {
-            if (!has_failed_ && sent() != 0) flush();
+            if (!has_failed_ && samples_.sent() + labels_.sent() != 0) flush();
         } catch (const std::exception&) {
             // A caller who needs to know calls flush.
         }
@@ -85,74 +104,99 @@ public:
 
     void send(const Samples& samples) {
         check(samples, options_);
-        beacon_.set_channels(static_cast<std::uint32_t>(samples.channels));
-        const std::size_t most = batch_values / samples.channels;
-        for (std::size_t first = 0; first < samples.count; first += most) {
-            const Samples part = samples.slice(first, std::min(most, samples.count - first));
-            if (is_lossless()) wait_until_kept(window_batches - 1);
-            v1::Batch& batch = kept_.emplace_back(beacon_);
-            copy_samples(part, batch);
-            beacon_.set_first_index(sent() + part.count);
-            transmit(batch);
-            if (!is_lossless()) kept_.clear();
-        }
+        samples_.beacon.set_channels(static_cast<std::uint32_t>(samples.channels));
+        send_in_batches(samples_, samples.count, batch_values / (samples.channels + samples.score_columns.size()),
+                        [&](std::size_t first, std::size_t count, v1::Batch& batch) {
+                            wire::append(samples.slice(first, count), batch);
+                        });
+    }
+
+    void label(std::span<const std::uint64_t> indices, std::span<const std::string_view> labels) {
+        if (indices.size() != labels.size()) throw Error("there must be one index for each label");
+        std::ranges::for_each(labels, check_name);
+        if (samples_.sent() != 0) labels_.beacon.mutable_late()->set_run(samples_.beacon.run());
+        // A sample that has to be sent again must not be overtaken by its label.
+        const auto is_on_its_way = [&](std::uint64_t index) { return index >= samples_.progress.next_index(); };
+        if (!samples_.kept.empty() && std::ranges::any_of(indices, is_on_its_way)) wait_until_kept(samples_, 0);
+        send_in_batches(labels_, labels.size(), batch_values,
+                        [&](std::size_t first, std::size_t count, v1::Batch& batch) {
+                            for (std::size_t i = first; i < first + count; ++i) {
+                                batch.mutable_late()->add_indices(indices[i]);
+                                batch.mutable_late()->add_labels(labels[i].data(), labels[i].size());
+                            }
+                        });
     }
 
     Receipt flush() {
-        if (is_lossless()) {
-            wait_until_kept(0);
-        } else {
-            transmit(beacon_);
-        }
-        return receipt_;
+        if (samples_.sent() != 0 || labels_.sent() == 0) flush(samples_);
+        if (labels_.sent() != 0) flush(labels_);
+        return {samples_.progress.next_index(), samples_.progress.rejected(), samples_.progress.lost(),
+                labels_.progress.next_index(), labels_.progress.rejected() + labels_.progress.lost()};
     }
 
 private:
     bool is_lossless() const { return options_.delivery == Delivery::lossless; }
-    std::uint64_t sent() const { return beacon_.first_index(); }
 
-    void transmit(v1::Batch& batch) {
-        if (is_lossless()) batch.set_kept_from(kept_.empty() ? sent() : kept_.front().first_index());
+    template <class Fill>
+    void send_in_batches(Run& run, std::size_t total, std::size_t most, Fill fill) {
+        for (std::size_t first = 0; first < total; first += most) {
+            const std::size_t count = std::min(most, total - first);
+            if (is_lossless()) wait_until_kept(run, window_batches - 1);
+            v1::Batch& batch = run.kept.emplace_back(run.beacon);
+            fill(first, count, batch);
+            run.beacon.set_first_index(run.sent() + count);
+            transmit(run, batch);
+            if (!is_lossless()) run.kept.clear();
+        }
+    }
+
+    void flush(Run& run) { is_lossless() ? wait_until_kept(run, 0) : transmit(run, run.beacon); }
+
+    void transmit(const Run& run, v1::Batch& batch) {
+        if (is_lossless()) batch.set_kept_from(run.kept.empty() ? run.sent() : run.kept.front().first_index());
         feed_.send(wire::encode(batch), zmq::send_flags::none);
     }
 
-    void wait_until_kept(std::size_t most) {
+    void wait_until_kept(Run& run, std::size_t most) {
         // A batch that was lost during a pause is sent again now, not only when the window has filled behind it.
         const Clock::time_point start = Clock::now();
         while (receive_progress(0ms)) {
         }
-        if (!kept_.empty() && start - advanced_at_ > resend_interval) resend();
+        for (Run* each : {&samples_, &labels_}) {
+            if (!each->kept.empty() && start - each->advanced_at > resend_interval) resend(*each);
+        }
 
         Clock::time_point heard_at = start;
-        while (!is_greeted_ || kept_.size() > most) {
-            if (!is_greeted_) transmit(beacon_);
-            if (receive_progress(is_greeted_ ? resend_interval / 5 : beacon_interval)) heard_at = Clock::now();
+        while (!run.is_greeted || run.kept.size() > most) {
+            if (!run.is_greeted) transmit(run, run.beacon);
+            if (receive_progress(run.is_greeted ? resend_interval / 5 : beacon_interval)) heard_at = Clock::now();
             if (Clock::now() - heard_at > options_.timeout)
                 fail("no daemon answers at " + endpoint_ + "; is ambitd running?");
-            if (Clock::now() - advanced_at_ > resend_interval) resend();
+            if (Clock::now() - run.advanced_at > resend_interval) resend(run);
         }
-        if (kept_.empty()) advanced_at_ = Clock::now();
+        if (run.kept.empty()) run.advanced_at = Clock::now();
     }
 
-    void resend() {
-        for (v1::Batch& batch : kept_) transmit(batch);
-        advanced_at_ = Clock::now();
+    void resend(Run& run) {
+        for (v1::Batch& batch : run.kept) transmit(run, batch);
+        run.advanced_at = Clock::now();
     }
 
     bool receive_progress(std::chrono::milliseconds timeout) {
         // Other runs of this source share the topic.
         do {
             if (!envelope_.receive(progress_, std::exchange(timeout, 0ms))) return false;
-        } while (!wire::decode(envelope_.body(), answer_) || answer_.run() != beacon_.run());
+        } while (!wire::decode(envelope_.body(), answer_) ||
+                 (answer_.run() != samples_.beacon.run() && answer_.run() != labels_.beacon.run()));
 
-        if (answer_.next_index() > receipt_.samples) advanced_at_ = Clock::now();
-        receipt_ = {answer_.next_index(), answer_.rejected(), answer_.lost()};
-        const auto end_of = [](const v1::Batch& batch) {
-            return batch.first_index() + batch.values_size() / batch.channels();
-        };
-        while (!kept_.empty() && end_of(kept_.front()) <= receipt_.samples) kept_.pop_front();
-        if (!answer_.refusal().empty()) fail("the daemon refuses these samples: " + answer_.refusal());
-        is_greeted_ = true;
+        Run& run = answer_.run() == samples_.beacon.run() ? samples_ : labels_;
+        if (answer_.next_index() > run.progress.next_index()) run.advanced_at = Clock::now();
+        run.progress.Swap(&answer_);
+        while (!run.kept.empty() &&
+               run.kept.front().first_index() + wire::length_of(run.kept.front()) <= run.progress.next_index())
+            run.kept.pop_front();
+        if (!run.progress.refusal().empty()) fail("the daemon refuses these samples: " + run.progress.refusal());
+        run.is_greeted = true;
         has_failed_ = false;
         return true;
     }
@@ -167,14 +211,10 @@ private:
     zmq::context_t context_;
     zmq::socket_t feed_;
     zmq::socket_t progress_;
-    /// Also the pattern for each batch.
-    v1::Batch beacon_;
-    std::deque<v1::Batch> kept_;
+    Run samples_;
+    Run labels_;
     wire::Envelope envelope_;
     v1::Progress answer_;
-    Receipt receipt_;
-    Clock::time_point advanced_at_;
-    bool is_greeted_ = false;
     bool has_failed_ = false;
 };
 
@@ -185,6 +225,9 @@ Publisher& Publisher::operator=(Publisher&&) noexcept = default;
 Publisher::~Publisher() = default;
 
 void Publisher::send(const Samples& samples) { connection_->send(samples); }
+void Publisher::label(std::span<const std::uint64_t> indices, std::span<const std::string_view> labels) {
+    connection_->label(indices, labels);
+}
 Publisher::Receipt Publisher::flush() { return connection_->flush(); }
 
 }  // namespace ambit::client

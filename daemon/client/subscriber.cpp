@@ -1,5 +1,7 @@
 #include "ambit/client/subscriber.hpp"
 
+#include <map>
+
 #include "client/wire.hpp"
 
 namespace ambit::client {
@@ -10,6 +12,12 @@ public:
         : handlers_(std::move(handlers)), socket_(wire::connect(context_, zmq::socket_type::sub, daemon.publish)) {
         if (handlers_.on_event) socket_.set(zmq::sockopt::subscribe, wire::events_topic);
         if (handlers_.on_assignments) socket_.set(zmq::sockopt::subscribe, wire::assignments_topic);
+        if (handlers_.on_predictions) socket_.set(zmq::sockopt::subscribe, wire::predictions_topic);
+        if (handlers_.on_samples) {
+            if (handlers_.contexts.empty()) socket_.set(zmq::sockopt::subscribe, wire::samples_prefix);
+            for (const std::uint64_t context : handlers_.contexts)
+                socket_.set(zmq::sockopt::subscribe, wire::samples_topic(context));
+        }
         socket_.set(zmq::sockopt::subscribe, wire::codebook_topic);
     }
 
@@ -17,8 +25,10 @@ public:
         if (!envelope_.receive(socket_, timeout)) return false;
         const std::string_view topic = envelope_.first.to_string_view();
         if (topic == wire::codebook_topic) take_codebook();
-        if (topic == wire::events_topic) hand_on(event_, last_event_, handlers_.on_event);
-        if (topic == wire::assignments_topic) hand_on(assignments_, last_assignments_, handlers_.on_assignments);
+        if (topic == wire::events_topic) hand_on(event_, handlers_.on_event);
+        if (topic == wire::assignments_topic) hand_on(assignments_, handlers_.on_assignments);
+        if (topic == wire::predictions_topic) hand_on(predictions_, handlers_.on_predictions);
+        if (topic.starts_with(wire::samples_prefix)) hand_on(samples_, handlers_.on_samples);
         return true;
     }
 
@@ -33,13 +43,17 @@ private:
             is_connected && incoming_.lineage() == codebook.lineage() && incoming_.version() == codebook.version();
         is_connected = true;
         codebook.Swap(&incoming_);
+        for (const v1::Event& event : codebook.events()) {
+            if (event.kind() == v1::Event::RETIRED) last_sequences_.erase(wire::samples_topic(event.id()));
+        }
         if (!is_known && handlers_.on_codebook) handlers_.on_codebook(codebook);
     }
 
     template <class Message>
-    void hand_on(Message& message, std::uint64_t& last_sequence, const std::function<void(const Message&)>& handler) {
+    void hand_on(Message& message, const std::function<void(const Message&)>& handler) {
         // What comes before the first codebook could name a version that this subscriber never gets.
         if (!is_connected || !handler || !wire::decode(envelope_.body(), message)) return;
+        std::uint64_t& last_sequence = last_sequences_[envelope_.first.to_string()];
         if (last_sequence != 0 && message.sequence() > last_sequence) missed += message.sequence() - last_sequence - 1;
         last_sequence = message.sequence();
         handler(message);
@@ -52,8 +66,10 @@ private:
     v1::Codebook incoming_;
     v1::Event event_;
     v1::Assignments assignments_;
-    std::uint64_t last_event_ = 0;
-    std::uint64_t last_assignments_ = 0;
+    v1::Predictions predictions_;
+    v1::ContextSamples samples_;
+    /// By topic.
+    std::map<std::string, std::uint64_t> last_sequences_;
 };
 
 Subscriber::Subscriber(const Endpoints& daemon, Handlers handlers)

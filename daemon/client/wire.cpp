@@ -4,6 +4,27 @@
 
 namespace ambit::wire {
 
+void append(const Samples& samples, v1::Batch& batch) {
+    auto& values = *batch.mutable_values();
+    for (const ScoreColumn& column : samples.score_columns.first(values.empty() ? samples.score_columns.size() : 0)) {
+        v1::ScoreColumn& entry = *batch.add_score_columns();
+        entry.set_expert(std::string(column.expert));
+        entry.set_label(std::string(column.label));
+    }
+    batch.set_channels(static_cast<std::uint32_t>(samples.channels));
+    const auto added = static_cast<int>(samples.count * samples.channels);
+    values.Reserve(values.size() + added);
+    float* to = values.AddNAlreadyReserved(added);
+    for (std::size_t i = 0; i < samples.count; ++i) {
+        for (std::size_t c = 0; c < samples.channels; ++c)
+            *to++ = samples.values[i * samples.stride + c * samples.channel_stride];
+    }
+    batch.mutable_weights()->Add(samples.weights.begin(), samples.weights.end());
+    batch.mutable_times()->Add(samples.times.begin(), samples.times.end());
+    batch.mutable_scores()->Add(samples.scores.begin(), samples.scores.end());
+    for (const std::string_view label : samples.labels) batch.add_labels(label.data(), label.size());
+}
+
 zmq::message_t encode(const google::protobuf::MessageLite& message) {
     zmq::message_t frame(message.ByteSizeLong());
     message.SerializeWithCachedSizesToArray(frame.data<std::uint8_t>());

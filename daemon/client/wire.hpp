@@ -5,9 +5,13 @@
 #include <google/protobuf/message_lite.h>
 
 #include <chrono>
+#include <span>
 #include <string>
 #include <string_view>
 #include <zmq.hpp>
+
+#include "ambit/samples.hpp"
+#include "ambit/v1/feed.pb.h"
 
 namespace ambit::wire {
 
@@ -19,7 +23,28 @@ inline constexpr std::size_t channel_name_limit = 256;
 inline constexpr std::string_view codebook_topic = "codebook/";
 inline constexpr std::string_view events_topic = "events/";
 inline constexpr std::string_view assignments_topic = "assignments/";
+inline constexpr std::string_view predictions_topic = "predictions/";
+inline constexpr std::string_view samples_prefix = "samples/";
+inline std::string samples_topic(std::uint64_t context) {
+    return std::string(samples_prefix) + std::to_string(context) + "/";
+}
 inline std::string progress_topic(const std::string& source) { return "progress/" + source + "/"; }
+
+template <class T>
+std::span<const T> span_of(const google::protobuf::RepeatedField<T>& field) {
+    return {field.empty() ? nullptr : field.data(), static_cast<std::size_t>(field.size())};
+}
+
+inline bool none_or(std::size_t size, std::size_t expected) { return size == 0 || size == expected; }
+
+/// How far a batch takes its run: by its samples, or by its late labels.
+inline std::size_t length_of(const v1::Batch& batch) {
+    if (batch.has_late()) return batch.late().labels_size();
+    return batch.channels() == 0 ? 0 : batch.values_size() / batch.channels();
+}
+
+/// Adds samples to a batch, with all that belongs to them. The first also set its columns.
+void append(const Samples& samples, v1::Batch& batch);
 
 zmq::message_t encode(const google::protobuf::MessageLite& message);
 bool decode(const zmq::message_t& frame, google::protobuf::MessageLite& message);

@@ -1,6 +1,26 @@
 #include "common/codebook_message.hpp"
 
 namespace ambit {
+namespace {
+
+void describe_classifiers(const Fusion& fusion, v1::Codebook& message) {
+    message.set_labels(fusion.label_tally().learned);
+    for (Class index = 0; index < fusion.class_count(); ++index)
+        message.add_classes(std::string(fusion.label_of(index)));
+    for (v1::Context& context : *message.mutable_contexts()) {
+        context.set_best_expert(std::string(fusion.best_expert(context.slot())));
+        for (const ScoreColumn& column : fusion.score_columns()) {
+            if (!context.experts().empty() && context.experts().rbegin()->name() == column.expert) continue;
+            const ExpertRecord record = fusion.record_of(column.expert, context.slot());
+            v1::ExpertRecord& entry = *context.add_experts();
+            entry.set_name(std::string(column.expert));
+            entry.set_labels(record.labels);
+            entry.set_error(record.error);
+        }
+    }
+}
+
+}  // namespace
 
 v1::Codebook codebook_message(const NamedModel& named) {
     const Codebook codebook = named.model.codebook();
@@ -21,6 +41,7 @@ v1::Codebook codebook_message(const NamedModel& named) {
         entry.set_outlier_distance(context.outlier_distance);
         entry.mutable_centroid()->Add(context.centroid.begin(), context.centroid.end());
     }
+    if (const Fusion* fusion = named.model.fusion()) describe_classifiers(*fusion, message);
     return message;
 }
 

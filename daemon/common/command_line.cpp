@@ -14,6 +14,14 @@ void add_model_options(CLI::App& command, GivenOptions& given) {
         const std::string flags =
             fmt::format("{}{}--{}", option.short_flag, *option.short_flag != 0 ? "," : "", option.name);
         const auto take = [&given, &option](const std::string& value) { given.values[option.name] = value; };
+        if (*option.value_name == 0) {
+            command
+                .add_flag_callback(
+                    flags, [take] { take("on"); }, option.help)
+                ->disable_flag_override()
+                ->group(group);
+            continue;
+        }
         command.add_option_function<std::string>(flags, take, fmt::format("{} [{}]", option.help, option.show({})))
             ->type_name(option.value_name)
             ->group(group);

@@ -19,6 +19,13 @@ NamedModel read_model(const std::filesystem::path& path) {
     if (!model) fail("{}: {}", path.string(), describe(model.error()));
     NamedModel named{*std::move(model), {}};
 
+    if (const Fusion* fusion = named.model.fusion()) {
+        bool is_text = std::ranges::all_of(fusion->score_columns(), is_utf8, &ScoreColumn::expert);
+        for (Class index = 0; index < fusion->class_count(); ++index)
+            is_text = is_text && is_utf8(fusion->label_of(index));
+        if (!is_text) fail("{}: a label or an expert's name in it is not UTF-8", path.string());
+    }
+
     // A program that links the library may have left any notes, or none.
     const nlohmann::json notes = parse_notes(inspect(bytes)->notes);
     if (!notes.is_object()) return named;

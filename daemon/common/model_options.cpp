@@ -13,14 +13,26 @@ bool parse_number(std::string_view text, Number& number) {
     return error == std::errc() && end == text.data() + text.size();
 }
 
+template <class Value>
+Value& setting(Settings& settings, Value Config::*field) {
+    return settings.config.*field;
+}
+template <class Value>
+Value& setting(Settings& settings, Value FusionConfig::*field) {
+    return settings.fusion.*field;
+}
+
 template <auto field>
 constexpr ModelOption number_option(const char* name, const char* value_name, const char* help) {
     return {name,
             "",
             value_name,
             help,
-            [](std::string_view text, Settings& settings) { return parse_number(text, settings.config.*field); },
-            [](const Settings& settings) { return fmt::to_string(settings.config.*field); }};
+            [](std::string_view text, Settings& settings) { return parse_number(text, setting(settings, field)); },
+            [](const Settings& settings) {
+                Settings copy = settings;
+                return fmt::to_string(setting(copy, field));
+            }};
 }
 
 bool parse_contexts(std::string_view text, Settings& settings) {
@@ -55,6 +67,13 @@ std::string show_scale(const Settings& settings) {
     return settings.config.scaling == Scaling::standard ? "standard" : "none";
 }
 
+bool parse_error_trained(std::string_view text, Settings& settings) {
+    settings.fusion.error_trained = text == "on";
+    return text == "on" || text == "off";
+}
+
+std::string show_error_trained(const Settings& settings) { return settings.fusion.error_trained ? "on" : "off"; }
+
 constexpr ModelOption options[] = {
     {"contexts", "-k", "N|auto", "How many contexts to keep; auto finds the number", parse_contexts, show_contexts},
     number_option<&Config::max_contexts>("max-contexts", "N", "The most contexts that auto may use"),
@@ -69,6 +88,12 @@ constexpr ModelOption options[] = {
     number_option<&Config::sketch_points>(
         "sketch-points", "N", "More give slightly better contexts for more memory; 0 chooses by the contexts"),
     number_option<&Config::seed>("seed", "N", "The same samples and seed give the same model"),
+    number_option<&FusionConfig::prototypes>("prototypes", "N",
+                                             "Per classifier; more follow finer borders between classes"),
+    {"error-trained", "", "", "Move centroids and scales to where the classifiers err least", parse_error_trained,
+     show_error_trained},
+    number_option<&FusionConfig::training_delay>("training-delay", "LABELS",
+                                                 "On a stream, error training starts after so many"),
 };
 
 /// Borrows the scales.
@@ -76,6 +101,8 @@ Config config_of(const Settings& settings, std::size_t channels) {
     Config config = settings.config;
     config.channels = static_cast<std::uint32_t>(channels);
     config.scales = settings.scales;
+    // Else the classifiers come with the first label. Settings of their own need them now, to be saved.
+    if (config.fusion || settings.fusion != default_fusion) config.fusion = settings.fusion;
     return config;
 }
 
@@ -104,10 +131,7 @@ std::string GivenOptions::objection_to(std::uint32_t channels, std::size_t most_
     if (!settings.scales.empty() && settings.scales.size() != channels) {
         return fmt::format("--scale has {} values for {} channels", settings.scales.size(), channels);
     }
-    const std::size_t bytes = required_bytes(config_of(settings, channels));
-    if (bytes <= most_bytes) return {};
-    return fmt::format("a model of {} channels needs {} MiB, which is more than --max-memory", channels,
-                       (bytes >> 20U) + 1);
+    return objection_to_config(config_of(settings, channels), most_bytes);
 }
 
 Model GivenOptions::create_model(std::uint32_t channels) const {
@@ -120,14 +144,18 @@ Model GivenOptions::create_model(std::uint32_t channels) const {
 NamedModel GivenOptions::read_agreeing(const std::filesystem::path& path) const {
     NamedModel named = read_model(path);
     const Config& config = named.model.config();
-    const Settings saved{config, {config.scales.begin(), config.scales.end()}};
+    Settings saved{config, {config.scales.begin(), config.scales.end()}, config.fusion.value_or(default_fusion)};
     const Settings wanted = applied(*this, saved);
+    // A model without classifiers has no settings for them to contradict.
+    if (!config.fusion) saved.fusion = wanted.fusion;
     for (const ModelOption& option : options) {
         if (option.show(wanted) == option.show(saved)) continue;
         fail("{} {} contradicts the model in {}, which has {}",
              *option.short_flag != 0 ? option.short_flag : fmt::format("--{}", option.name), option.show(wanted),
              path.string(), option.show(saved));
     }
+    if (config.fusion || wanted.fusion == default_fusion) return named;
+    if (const std::string objection = widen(named.model, wanted.fusion); !objection.empty()) fail("{}", objection);
     return named;
 }
 

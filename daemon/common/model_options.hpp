@@ -4,20 +4,23 @@
 #include <optional>
 #include <span>
 
+#include "common/classifiers.hpp"
 #include "common/model_file.hpp"
 
 namespace ambit {
 
-/// A config that owns its scales.
+/// A config that owns its scales, and has the settings for classifiers even while it has none.
 struct Settings {
     Config config;
     std::vector<float> scales;
+    FusionConfig fusion = default_fusion;
 };
 
 /// An option that shapes a model. Its flag, its help and its check against a saved model all follow from this.
 struct ModelOption {
     const char* name;
     const char* short_flag;
+    /// Empty for a switch, whose value is "on".
     const char* value_name;
     const char* help;
     /// Returns false for text that is not a value of this option.

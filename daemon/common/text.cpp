@@ -1,5 +1,8 @@
 #include "common/text.hpp"
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
 namespace ambit {
 
 std::string printable(std::string_view text) {
@@ -31,6 +34,12 @@ std::string listed(const Names& names) {
     std::string result;
     for (std::size_t i = 0; i < std::min(names.size(), most); ++i) result += (i == 0 ? "" : ", ") + in_quotes(names[i]);
     return names.size() > most ? fmt::format("{} and {} more", result, names.size() - most) : result;
+}
+
+bool is_utf8(std::string_view text) {
+    const auto dump = [&](auto handler) { return nlohmann::json(text).dump(-1, ' ', false, handler); };
+    return std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; }) ||
+           dump(nlohmann::json::error_handler_t::ignore) == dump(nlohmann::json::error_handler_t::replace);
 }
 
 Names numbered_names(std::size_t count) {

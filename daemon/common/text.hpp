@@ -19,10 +19,18 @@ template <class... Arguments>
 
 /// Text from outside, with its control characters spelled out, so that it cannot steer a terminal or forge a log line.
 std::string printable(std::string_view text);
-/// The same in quotes, and cut short if it is long.
+/// One line on standard error, from a command that goes on.
+template <class... Arguments>
+void warn(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    fmt::print(stderr, "ambit: {}\n", printable(fmt::format(format, std::forward<Arguments>(arguments)...)));
+}
+
+/// Printable and in quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 /// The first few, quoted.
 std::string listed(const Names& names);
+
+bool is_utf8(std::string_view text);
 
 /// x1, x2 and so on, for channels without names.
 Names numbered_names(std::size_t count);

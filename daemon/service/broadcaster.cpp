@@ -23,6 +23,11 @@ bool Broadcaster::is_wanted(std::string_view topic) const {
     return std::ranges::any_of(prefixes_, [&](const std::string& prefix) { return topic.starts_with(prefix); });
 }
 
+bool Broadcaster::is_any_wanted(std::string_view start) const {
+    const auto next = prefixes_.lower_bound(start);
+    return is_wanted(start) || (next != prefixes_.end() && next->starts_with(start));
+}
+
 void Broadcaster::send(std::string_view topic, const google::protobuf::MessageLite& message) {
     socket_.send(zmq::buffer(topic), zmq::send_flags::sndmore);
     socket_.send(wire::encode(message), zmq::send_flags::none);

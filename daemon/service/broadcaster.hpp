@@ -15,6 +15,8 @@ public:
     /// Takes note of subscriptions that came or went. Returns whether a new one is waiting for the codebook.
     bool read_subscriptions();
     bool is_wanted(std::string_view topic) const;
+    /// Whether any topic that starts so is.
+    bool is_any_wanted(std::string_view start) const;
     /// Never blocks: a subscriber whose queue is full misses the message.
     void send(std::string_view topic, const google::protobuf::MessageLite& message);
 

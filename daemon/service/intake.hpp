@@ -11,8 +11,8 @@ namespace ambit::service {
 class Intake {
 public:
     /// Keeps the references.
-    Intake(Sources& sources, Learner& learner, Broadcaster& broadcaster)
-        : sources_(sources), learner_(learner), broadcaster_(broadcaster) {}
+    Intake(Accounts& accounts, Learner& learner, Broadcaster& broadcaster)
+        : accounts_(accounts), learner_(learner), broadcaster_(broadcaster) {}
 
     void take(const wire::Envelope& message);
 
@@ -21,7 +21,7 @@ private:
     /// Logs a few lines a second at most, so that a broken source cannot fill the disk.
     void complain(const std::string& message);
 
-    Sources& sources_;
+    Accounts& accounts_;
     Learner& learner_;
     Broadcaster& broadcaster_;
     v1::Batch batch_;

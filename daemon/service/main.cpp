@@ -1,3 +1,4 @@
+#include "ambit/backlog.hpp"
 #include "common/command_line.hpp"
 #include "service/server.hpp"
 
@@ -17,6 +18,12 @@ void declare(CLI::App& program) {
     program.add_option("--checkpoint-interval", options->checkpoint_seconds, "Save a change within this time [60]")
         ->type_name("SECONDS")
         ->check(CLI::Range(0.01, 1e6).description(""));
+    program
+        .add_option_function<std::uint32_t>(
+            "--label-window", [options](std::uint32_t window) { options->label_window = window; },
+            "Keep so many for labels that come later [10000, or as many as fit in 8 MiB]")
+        ->type_name("SAMPLES")
+        ->check(CLI::Range(0U, ambit::Backlog::window_limit).description(""));
     program.add_flag("--insecure", options->is_insecure_allowed,
                      "Allow binding beyond loopback, with no authentication");
     program.footer(

@@ -44,9 +44,9 @@ public:
         : stop_signals_(open_stop_signals()),
           store_(options.address.directory()),
           broadcaster_(publish_),
-          learner_(store_.restore(options.model, sources_), options.model, options.max_memory_mib << 20U, store_,
-                   broadcaster_),
-          intake_(sources_, learner_, broadcaster_),
+          learner_(store_.restore(options.model, accounts_), options.model,
+                   {options.max_memory_mib << 20U, options.label_window}, store_, accounts_, broadcaster_),
+          intake_(accounts_, learner_, broadcaster_),
           checkpoint_interval_(
               std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.checkpoint_seconds))) {
         feed_.set(zmq::sockopt::subscribe, "");
@@ -81,7 +81,7 @@ public:
             if (items[3].revents != 0 && message_.receive(control_)) answer();
             if (checkpoint_due_ && Clock::now() >= *checkpoint_due_) checkpoint_or_log();
         }
-        if (NamedModel* named = learner_.model()) store_.close(*named, sources_);
+        if (NamedModel* named = learner_.model()) store_.close(*named, accounts_);
         spdlog::info("stopped");
     }
 
@@ -99,7 +99,7 @@ private:
     void checkpoint_or_log() {
         checkpoint_due_.reset();
         try {
-            if (NamedModel* named = learner_.model()) store_.checkpoint(*named, sources_);
+            if (NamedModel* named = learner_.model()) store_.checkpoint(*named, accounts_);
         } catch (const std::exception& error) {
             spdlog::error("{}; the last checkpoint stays, and learning goes on", error.what());
             note_change();
@@ -108,12 +108,13 @@ private:
 
     void carry_out(const v1::Request& request) {
         if (request.verb() == v1::Request::STATUS) return;
-        if (request.verb() != v1::Request::SETTLE && request.verb() != v1::Request::CHECKPOINT)
+        if (request.verb() == v1::Request::VERB_UNSPECIFIED || !v1::Request::Verb_IsValid(request.verb()))
             fail("the daemon does not know this verb");
         NamedModel* named = learner_.model();
         if (named == nullptr) fail("the daemon has no model yet: feed it some samples first");
-        if (request.verb() == v1::Request::CHECKPOINT) return store_.checkpoint(*named, sources_);
-        named->model.settle();
+        if (request.verb() == v1::Request::CHECKPOINT) return store_.checkpoint(*named, accounts_);
+        if (request.verb() == v1::Request::SETTLE) named->model.settle();
+        if (request.verb() == v1::Request::RESET_EXPERT) learner_.reset_expert(request.expert());
         note_change();
     }
 
@@ -124,8 +125,7 @@ private:
             if (!wire::decode(message_.body(), request) || request.protocol() != wire::protocol)
                 fail("this is not a Request of protocol 1");
             carry_out(request);
-            sources_.report(reply);
-            *reply.mutable_model() = learner_.codebook();
+            learner_.report(reply);
         } catch (const std::exception& error) {
             reply.set_error(error.what());
         }
@@ -141,7 +141,7 @@ private:
     zmq::socket_t publish_{context_, zmq::socket_type::xpub};
     zmq::socket_t control_{context_, zmq::socket_type::router};
     wire::Envelope message_;
-    Sources sources_;
+    Accounts accounts_;
     Broadcaster broadcaster_;
     Learner learner_;
     Intake intake_;

@@ -10,6 +10,7 @@ struct ServerOptions {
     Address address;
     std::size_t max_memory_mib = 32;
     double checkpoint_seconds = 60;
+    std::optional<std::uint32_t> label_window;
     bool is_insecure_allowed = false;
 };
 

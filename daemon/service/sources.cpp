@@ -40,16 +40,27 @@ Account& Sources::account_of(const std::string& source, std::uint64_t run) {
     return idlest_first_.back().second;
 }
 
-void Sources::report(v1::Reply& reply) const {
+std::uint64_t Sources::latest_run_of(const std::string& source) const {
+    const auto latest = std::find_if(idlest_first_.rbegin(), idlest_first_.rend(), [&](const Entry& entry) {
+        return entry.first.first == source && entry.second.next_index() != 0;
+    });
+    return latest != idlest_first_.rend() ? latest->first.second : 0;
+}
+
+Account Sources::total() const {
     Account total = forgotten_;
+    for (const auto& [key, account] : idlest_first_) add(total, account);
+    return total;
+}
+
+void Sources::report(v1::Reply& reply) const {
     for (const auto& [key, account] : idlest_first_) {
-        add(total, account);
         v1::Source& source = *reply.add_sources();
         source.set_source(key.first);
         source.set_run(key.second);
         write_counts(account, *source.mutable_counts());
     }
-    write_counts(total, *reply.mutable_totals());
+    write_counts(total(), *reply.mutable_totals());
     reply.set_malformed(malformed_);
 }
 

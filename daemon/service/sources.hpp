@@ -29,6 +29,9 @@ public:
     Account& account_of(const std::string& source, std::uint64_t run);
     void count_malformed() { ++malformed_; }
 
+    /// Of those that have had a sample; 0 if there is none.
+    std::uint64_t latest_run_of(const std::string& source) const;
+    Account total() const;
     void report(v1::Reply& reply) const;
     nlohmann::json state() const;
     void restore(const nlohmann::json& state);

@@ -50,7 +50,7 @@ Store::Store(const fs::path& directory)
     }
 }
 
-std::optional<NamedModel> Store::restore(const GivenOptions& options, Sources& sources) {
+std::optional<NamedModel> Store::restore(const GivenOptions& options, Accounts& accounts) {
     const nlohmann::json reserved = read_reservation(reserved_path_);
     const bool has_crashed = fs::exists(reserved_path_) && !reserved.value("is_final", false);
     if (!fs::exists(model_path_)) {
@@ -64,7 +64,7 @@ std::optional<NamedModel> Store::restore(const GivenOptions& options, Sources& s
     if (named.daemon_state.empty()) return named;
 
     const auto state = nlohmann::json::parse(named.daemon_state);
-    sources.restore(state.at("sources"));
+    accounts.restore(state);
     // Without its reservation nobody knows which ids the lineage has used, so the model starts a new one.
     if (reserved.value("lineage", nlohmann::json()) != state.at("lineage")) return named;
     lineage_ = state.at("lineage");
@@ -75,13 +75,15 @@ std::optional<NamedModel> Store::restore(const GivenOptions& options, Sources& s
     return named;
 }
 
-void Store::checkpoint(NamedModel& named, const Sources& sources) {
-    named.daemon_state = nlohmann::json{{"lineage", lineage_}, {"sources", sources.state()}}.dump();
+void Store::checkpoint(NamedModel& named, const Accounts& accounts) {
+    nlohmann::json state{{"lineage", lineage_}};
+    accounts.save(state);
+    named.daemon_state = state.dump();
     write_model(model_path_, named);
 }
 
-void Store::close(NamedModel& named, const Sources& sources) {
-    checkpoint(named, sources);
+void Store::close(NamedModel& named, const Accounts& accounts) {
+    checkpoint(named, accounts);
     reserved_version_ = named.model.codebook().version();
     write_reservation(true);
 }

@@ -4,7 +4,7 @@
 
 #include "common/files.hpp"
 #include "common/model_options.hpp"
-#include "service/sources.hpp"
+#include "service/accounts.hpp"
 
 namespace ambit::service {
 
@@ -18,10 +18,10 @@ public:
     std::uint64_t lineage() const { return lineage_; }
 
     /// The saved model, else the one that `--resume` names, else none. Fails if the options contradict it.
-    std::optional<NamedModel> restore(const GivenOptions& options, Sources& sources);
-    void checkpoint(NamedModel& named, const Sources& sources);
+    std::optional<NamedModel> restore(const GivenOptions& options, Accounts& accounts);
+    void checkpoint(NamedModel& named, const Accounts& accounts);
     /// The checkpoint at shutdown, after which ids go on without a jump.
-    void close(NamedModel& named, const Sources& sources);
+    void close(NamedModel& named, const Accounts& accounts);
 
     /// Call it before publishing an id or a version. A crash takes the model back to its checkpoint, and this keeps it
     /// from giving them out a second time.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ambit/ambit.hpp>
 #include <chrono>
+#include <string>
 
 namespace {
 
@@ -62,6 +63,25 @@ void learn_singly(Subject* subject, const float* values, std::size_t count, floa
 
 void assign(const Subject* subject, const float* values, std::size_t count, ambit::ContextId* ids) {
     static_cast<void>(subject->model.assign(subject->samples(values, count), {.ids = {ids, count}}));
+}
+
+/// Predicts each block and then learns it, with a new model. Returns the model's size.
+std::size_t classify_stream(const float* values, const std::uint32_t* numbers, std::size_t count,
+                            std::uint32_t channels, std::size_t block) {
+    const ambit::Config config{.channels = channels, .fusion = ambit::FusionConfig{}};
+    ambit::Model model = *ambit::Model::create(config);
+    std::vector<std::string> names(count);
+    std::transform(numbers, numbers + count, names.begin(),
+                   [](std::uint32_t number) { return std::to_string(number); });
+    const std::vector<std::string_view> labels(names.begin(), names.end());
+    std::vector<ambit::Class> answers(block);
+    for (std::size_t first = 0; first < count; first += block) {
+        const auto part =
+            ambit::Samples{values, count, channels}.labelled(labels).slice(first, std::min(block, count - first));
+        model.fusion()->classify(part, {std::span(answers).first(part.count)});
+        static_cast<void>(model.learn(part));
+    }
+    return ambit::required_bytes(config);
 }
 
 /// Returns how many contexts there are.

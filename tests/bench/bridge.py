@@ -1,4 +1,4 @@
-"""Ambit's model, through bridge.cpp, and what both benchmarks need beside it."""
+"""Ambit's model, through bridge.cpp, and what the benchmarks need beside it."""
 
 from __future__ import annotations
 
@@ -90,6 +90,11 @@ def learned(rows: Array, k: int = 0, **options: Any) -> Model:
     model = Model(rows.shape[1], k, **options)
     model.learn(rows)
     return model.settle()
+
+
+def classify_stream(rows: Array, labels: Array, block: int) -> int:
+    """Predicts each block, then learns it. Returns the model's size in bytes."""
+    return _call("classify_stream", _floats(rows), labels.astype(np.uint32), len(rows), rows.shape[1], block)
 
 
 def best_seconds(work: Callable[[], object], repeats: int) -> float:

@@ -1,5 +1,6 @@
 """Runs the built programs as a user would, on real files and sockets."""
 
+import contextlib
 import importlib
 import json
 import os
@@ -32,6 +33,15 @@ def failure_of(*arguments):
     lines = ambit(*arguments, succeeds=False).stderr.splitlines()
     assert len(lines) == 1, lines
     return lines[0]
+
+
+@contextlib.contextmanager
+def output_of(*command, **options):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process.stdout
+        finally:
+            process.kill()
 
 
 def data_file(name):

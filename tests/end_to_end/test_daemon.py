@@ -1,6 +1,5 @@
 """The main job: samples in over ZeroMQ, centroids and assignments out."""
 
-import contextlib
 import json
 import os
 import signal
@@ -11,16 +10,7 @@ import sys
 import numpy as np
 import pytest
 import zmq
-from conftest import BIN, ROOT, ambit, ambit_json, data_file, failure_of, read_table, write_table
-
-
-@contextlib.contextmanager
-def output_of(*command, **options):
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
-        try:
-            yield process.stdout
-        finally:
-            process.kill()
+from conftest import BIN, ROOT, ambit, ambit_json, data_file, failure_of, output_of, read_table, write_table
 
 
 def counts(status):

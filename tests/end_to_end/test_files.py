@@ -165,6 +165,6 @@ def test_merge_maps_every_old_context_to_the_one_at_its_place(pump_log, tmp_path
     assert "has the channels 'a', 'b'" in failure_of("merge", paths[0], tmp_path / "other")
 
 
-@pytest.mark.parametrize("command", ["learn", "assign", "show", "merge", "feed", "watch", "status", "ctl"])
+@pytest.mark.parametrize("command", "learn fit eval assign show merge feed watch status ctl".split())
 def test_help_has_an_example(command):
     assert f"  ambit {command}" in ambit(command, "--help").stdout

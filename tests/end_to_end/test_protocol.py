@@ -52,6 +52,11 @@ def test_malformed_messages_are_counted_and_logged_and_learning_goes_on(daemon, 
         [sender.encode(values=[1], source="s" * 200)],
         [sender.encode(values=[1], first_index=2**64 - 1)],
         [sender.encode(values=[1] * 1_100_000)],
+        [sender.encode(values=[1, 2], labels=["a"])],
+        [sender.encode(values=[1], scores=[0.5])],
+        [sender.encode(values=[1], score_columns=[{"expert": "x", "label": "a"}])],
+        [sender.encode(values=[1], late={"indices": [0], "labels": ["a"]})],
+        [sender.encode(channels=0, late={"indices": [0, 1], "labels": ["a"]})],
     ]
     for message in messages:
         sender.feed.send_multipart(message)

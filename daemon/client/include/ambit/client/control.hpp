@@ -11,4 +11,8 @@ namespace ambit::client {
 v1::Reply request(const Endpoints& daemon, v1::Request::Verb verb,
                   std::chrono::milliseconds timeout = std::chrono::seconds(10));
 
+/// The same for a verb that needs more, such as an expert's name. It sets the protocol.
+v1::Reply request(const Endpoints& daemon, v1::Request request,
+                  std::chrono::milliseconds timeout = std::chrono::seconds(10));
+
 }  // namespace ambit::client

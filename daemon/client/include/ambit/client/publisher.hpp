@@ -35,6 +35,9 @@ public:
         std::uint64_t rejected = 0;
         /// Only a daemon that crashed loses samples of a lossless publisher: those since its last checkpoint.
         std::uint64_t lost = 0;
+        /// Those that `label` sent, and how many of them were too late, rejected or lost.
+        std::uint64_t labels = 0;
+        std::uint64_t unused_labels = 0;
     };
 
     Publisher(const Endpoints& daemon, Options options);
@@ -43,8 +46,13 @@ public:
     /// Flushes, but cannot report a failure.
     ~Publisher();
 
-    /// Takes any number of samples. Throws `Error` if the daemon refuses their channels, or stays silent.
+    /// Takes any number of samples, with their labels and scores. Throws `Error` if the daemon refuses their channels
+    /// or experts, or stays silent.
     void send(const Samples& samples);
+    /// Labels earlier samples, by their indices. A publisher counts its samples from 0; one that has sent none labels
+    /// those of its source's latest run.
+    void label(std::span<const std::uint64_t> indices, std::span<const std::string_view> labels);
+    void label(std::uint64_t index, std::string_view text) { label({&index, 1}, {&text, 1}); }
     /// Lossless, it returns when the daemon has everything. Otherwise it tells the daemon how much was sent.
     Receipt flush();
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "ambit/client/endpoints.hpp"
 #include "ambit/v1/publish.pb.h"
@@ -19,6 +20,10 @@ public:
         std::function<void(const v1::Codebook&)> on_codebook = {};
         std::function<void(const v1::Event&)> on_event = {};
         std::function<void(const v1::Assignments&)> on_assignments = {};
+        std::function<void(const v1::Predictions&)> on_predictions = {};
+        /// Gets the samples of `contexts`, where 0 stands for the outliers. With none listed it gets all.
+        std::function<void(const v1::ContextSamples&)> on_samples = {};
+        std::vector<std::uint64_t> contexts = {};
     };
 
     Subscriber(const Endpoints& daemon, Handlers handlers);
@@ -33,7 +38,7 @@ public:
     bool is_connected() const;
     /// The latest; its version is 0 while there is no model.
     const v1::Codebook& codebook() const;
-    /// How many messages of events and assignments were dropped because this subscriber was too slow.
+    /// How many messages other than codebooks were dropped because this subscriber was too slow.
     std::uint64_t missed() const;
 
 private:

@@ -1,0 +1,65 @@
+#include "cli/study.hpp"
+
+namespace ambit::cli {
+namespace {
+
+std::uint64_t rejected_labels(const Model& model) {
+    return model.fusion() != nullptr ? model.fusion()->label_tally().rejected : 0;
+}
+
+}  // namespace
+
+void make_room_or_fail(Model& model, const TableReader& reader) {
+    if (const std::string objection = make_room(model, reader.score_columns()); !objection.empty())
+        fail("{}: {}", reader.name(), objection);
+}
+
+std::optional<NamedModel> Study::resumed(const StudyOptions& options) {
+    options.model.check();
+    if (!options.output.path.empty()) check_model_path(options.output.path);
+    if (options.model.resume.empty()) return std::nullopt;
+    NamedModel named = options.model.read_agreeing(options.model.resume);
+    named.daemon_state.clear();
+    return named;
+}
+
+Study::Study(const StudyOptions& options)
+    : options_(options), named_(resumed(options)), reader_(options.table, named_ ? &*named_ : nullptr) {
+    if (!named_) named_ = {options.model.create_model(reader_.channel_count()), reader_.channel_names()};
+    for (const std::string& expert : options.reset_experts) {
+        if (model().fusion() == nullptr || model().fusion()->reset_expert(expert) != Status::ok)
+            fail("{}: {}", in_quotes(expert), describe(Status::unknown_expert));
+    }
+    if (!reader_.score_columns().empty()) require_classifiers();
+    labels_rejected_before_ = rejected_labels(model());
+}
+
+std::optional<Samples> Study::next(std::size_t block) {
+    std::optional<Samples> samples = reader_.next(block);
+    if (!samples) return samples;
+    const bool is_labelled = has_labels(*samples);
+    if (is_labelled && objection_.empty()) objection_ = make_room(model(), {});
+    if (!is_labelled || !objection_.empty()) samples->labels = {};
+    return samples;
+}
+
+void Study::learn(const Samples& samples) {
+    rows_ += samples.count;
+    rejected_ += model().learn(samples)->rejected;
+}
+
+void Study::check() const {
+    report_rejected(reader_.name(), rejected_, rows_);
+    if (named_->model.codebook().contexts().empty()) fail("{}: every row has the weight 0", reader_.name());
+}
+
+void Study::save() const {
+    reader_.report_unusable_labels();
+    if (!objection_.empty()) warn("{}: the labels were left out: {}", reader_.name(), objection_);
+    if (const std::uint64_t count = rejected_labels(named_->model) - labels_rejected_before_; count != 0)
+        warn("{}: {} labels were left out, for being of a rejected row or of a class after the {}th", reader_.name(),
+             count, class_limit);
+    if (!options_.output.path.empty()) write_model(options_.output.path, *named_);
+}
+
+}  // namespace ambit::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "cli/table_reader.hpp"
+
+namespace ambit::cli {
+
+/// Readies a model for a table's labels and experts.
+void make_room_or_fail(Model& model, const TableReader& reader);
+
+/// A table and the model that is made of it. `learn`, `fit` and `eval` all go through this, so that they agree.
+class Study {
+public:
+    /// Checks the options, and reads the table's first row. Keeps a reference to `options`.
+    explicit Study(const StudyOptions& options);
+
+    const std::string& table_name() const { return reader_.name(); }
+    Model& model() { return named_->model; }
+    const NamedModel& named() const { return *named_; }
+
+    /// Fails unless the model can have classifiers. Otherwise a table that is too wide for them only gets a warning.
+    void require_classifiers() { make_room_or_fail(model(), reader_); }
+
+    /// As `TableReader::next`. The model has room for the labels that it returns.
+    std::optional<Samples> next(std::size_t block = 0);
+    void learn(const Samples& samples);
+    /// Fails unless the model has learned something, and reports the rows that it rejected.
+    void check() const;
+    /// Reports the labels that were left out, and saves the model if that was asked for.
+    void save() const;
+
+private:
+    static std::optional<NamedModel> resumed(const StudyOptions& options);
+
+    const StudyOptions& options_;
+    std::optional<NamedModel> named_;
+    TableReader reader_;
+    std::uint64_t rows_ = 0;
+    std::uint64_t rejected_ = 0;
+    std::uint64_t labels_rejected_before_ = 0;
+    /// Why the model can have no classifiers.
+    std::string objection_;
+};
+
+}  // namespace ambit::cli

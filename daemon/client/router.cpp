@@ -1,0 +1,62 @@
+#include "ambit/client/router.hpp"
+
+#include "client/wire.hpp"
+
+namespace ambit::client {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Asking the socket costs a system call, which is more than a sample costs.
+constexpr std::chrono::microseconds least_update_interval(100);
+
+Result<CodebookCopy> copy_of(const v1::Codebook& message) {
+    std::vector<Context> contexts;
+    for (const v1::Context& context : message.contexts()) {
+        contexts.push_back({context.id(), context.weight(), wire::span_of(context.centroid()), context.slot(),
+                            context.radius(), context.outlier_distance()});
+    }
+    return CodebookCopy::create({message.version(), contexts, wire::span_of(message.scales()), message.fuzziness()});
+}
+
+}  // namespace
+
+Router::Router(const Endpoints& daemon, Options options)
+    : ambit::Router(std::move(options)),
+      subscriber_(daemon, {.on_codebook = [this](const v1::Codebook& message) { take(message); }}) {}
+
+void Router::take(const v1::Codebook& message) {
+    if (std::exchange(lineage_, message.lineage()) != message.lineage() || message.contexts().empty()) {
+        follow(std::nullopt, {});
+        copy_.reset();
+    }
+    if (message.contexts().empty()) return;
+    Result<CodebookCopy> copy = copy_of(message);
+    if (!copy) throw Error(describe(copy.error()));
+    copy_ = *std::move(copy);
+    std::vector<Event> events;
+    for (const v1::Event& event : message.events()) {
+        if (event.kind() >= v1::Event::BORN && event.kind() <= v1::Event::RETIRED)
+            events.push_back({static_cast<Event::Kind>(event.kind() - 1), event.id(), event.slot(), event.other()});
+    }
+    follow(copy_->codebook(), events);
+}
+
+bool Router::update(std::chrono::milliseconds timeout) {
+    while (subscriber_.poll(std::exchange(timeout, {}))) {
+    }
+    updated_at_ = Clock::now();
+    return copy_.has_value();
+}
+
+Result<Assignment> Router::route(std::span<const float> sample) {
+    if (Clock::now() - updated_at_ >= least_update_interval) update();
+    return ambit::Router::route(sample);
+}
+
+Result<Tally> Router::route(const Samples& samples) {
+    if (Clock::now() - updated_at_ >= least_update_interval) update();
+    return ambit::Router::route(samples);
+}
+
+}  // namespace ambit::client

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "service/sources.hpp"
+
+namespace ambit::service {
+
+/// All that the daemon counts beside what its model does.
+struct Accounts {
+    Sources samples;
+    /// The runs of late labels.
+    Sources labels;
+    std::uint64_t late_labels = 0;
+    /// Labels for which the model could not be given classifiers.
+    std::uint64_t homeless_labels = 0;
+
+    void report(v1::Reply& reply) const;
+    /// Adds to a JSON object.
+    void save(nlohmann::json& state) const;
+    void restore(const nlohmann::json& state);
+};
+
+}  // namespace ambit::service
