@@ -120,8 +120,9 @@ bool is_separated(const Workbench& bench, const PointSet& points, std::uint32_t 
         chance += 3 * cluster.error / cluster.weight / samples;
     }
     const double distance = std::sqrt(squared);
-    const double deviations = deviation_towards(bench, points, index, other, distance) +
-                              deviation_towards(bench, points, other, index, distance);
+    double deviations = deviation_towards(bench, points, index, other, distance);
+    if (separation * deviations > distance) return false;
+    deviations += deviation_towards(bench, points, other, index, distance);
     if (step == 0 && partition.count() > most_exact_groups && deviations < 1e-3 * distance) step = distance;
     return squared > chance && std::sqrt(squared - chance) > separation * std::max(deviations, step);
 }

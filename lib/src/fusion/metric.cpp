@@ -25,10 +25,10 @@ constexpr double between_weight = 3;
 /// In deviations: a prototype from a glitch must not decide where its class lies.
 constexpr double farthest_mean = 10;
 
-/// The map is fitted anew when this share of the labels are new to it. A fit costs as much as a label does for each
-/// eight inputs, so it also waits for that many.
+/// The map is fitted anew when this share of the labels are new to it. A fit costs about as much as a label for each
+/// input, so it also waits for that many.
 constexpr double fresh_share = 0.125;
-constexpr double inputs_per_label = 8;
+
 constexpr float outdating_factor = 4;
 /// Fading stops here, so that a rare class keeps its place.
 constexpr float least_weight = 1e-3F;
@@ -41,7 +41,7 @@ float Yardsticks::gain(std::size_t input) const {
 }
 
 bool Classifier::is_due() const {
-    const double affordable = std::min(head_.labels, static_cast<double>(inputs_) / inputs_per_label);
+    const double affordable = std::min(head_.labels, static_cast<double>(inputs_));
     return head_.unfitted >= std::max(fresh_share * std::min(head_.labels, memory_), affordable);
 }
 

@@ -9,7 +9,9 @@ using stream::Steering;
 
 /// At a pace of 1: in deviations, and in the logarithm of an emphasis.
 constexpr float centroid_step = 0.02F;
-constexpr float emphasis_step = 0.15F;
+constexpr float emphasis_step = 0.05F;
+/// An emphasis follows its effect on the classifiers more than that on the memberships, whose slopes are noisier.
+constexpr float membership_share = 0.3F;
 constexpr std::uint64_t least_labels_per_step = 32;
 constexpr std::uint64_t most_labels_per_step = 512;
 /// On a stream the pace falls with the square root of the steps, once there have been this many.
@@ -19,7 +21,7 @@ constexpr float least_pace = 0.1F;
 constexpr float negligible_slope = 0.01F;
 constexpr float steepest_slope = 1000;
 /// In deviations from its samples' mean. Over years, chance alone could else walk a centroid away.
-constexpr double longest_leash = 3;
+constexpr double longest_leash = 1.5;
 /// A newborn follows its samples until it has this many.
 constexpr double anchoring_samples = 256;
 
@@ -58,81 +60,87 @@ void Trainer::note(const Bank& bank, const Inputs& inputs, const Neighbours& nei
         const float advantage = blend.weights[place] * merits[place] + borrowed * merits[Blend::global] -
                                 neighbours.memberships[place] * blend_merit;
         const float pull = weight * advantage * Neighbours::power_for(codebook.config()) / (distance + 1e-20F);
-        for (std::size_t c = 0; c < slopes.width(); ++c) {
+        for (std::size_t c = 0; c < emphasis_slopes.size(); ++c) {
             const float gain = codebook.gains()[c];
             const float difference =
                 codebook.table().scaled(inputs.values[c], c) - codebook.table().scaled(codebook.centroids[slot][c], c);
-            slopes[slot][c] +=
+            centroid_slopes[slot][c] +=
                 std::clamp(2 * pull * difference * (gain * codebook.deviations[c]), -steepest_slope, steepest_slope);
-            slopes[emphasis_row()][c] -= std::clamp(pull * difference * difference, -steepest_slope, steepest_slope);
+            emphasis_slopes[c] -=
+                membership_share * std::clamp(pull * difference * difference, -steepest_slope, steepest_slope);
         }
     }
 }
 
 void Trainer::note_prototypes(const Classifier& classifier, const Shares& shares, const Inputs& inputs, float weight,
                               std::span<const float> errors, float mean_error) {
-    const std::span<float> slope = slopes[emphasis_row()];
     const std::span<const float> emphases = engine_.steering().emphases;
     const std::span<const float> gains = classifier.gains();
     for (std::size_t p = 0; p < classifier.size(); ++p) {
         const float advantage = shares[p] * (errors[classifier.class_of(p)] - mean_error);
         if (std::abs(advantage) < 1e-4F) continue;
         const std::span<const float> mean = classifier.mean(p);
-        for (std::size_t c = 0; c < slope.size(); ++c) {
+        for (std::size_t c = 0; c < emphases.size(); ++c) {
             const float difference = std::min(std::abs(inputs.values[c] - mean[c]) * gains[c], 10.0F);
-            slope[c] -= weight * advantage * Classifier::sharpness * emphases[c] * difference * difference;
+            emphasis_slopes[c] -= weight * advantage * Classifier::sharpness * emphases[c] * difference * difference;
         }
     }
 }
 
-float Trainer::normaliser(std::size_t row) {
-    const std::span<const float> slope = slopes[row];
-    const float mean_square =
-        std::transform_reduce(slope.begin(), slope.end(), slope.begin(), 0.0F) / static_cast<float>(slope.size());
-    mean_squares[row] += std::max(0.02F, 1 / static_cast<float>(steps_)) * (mean_square + 1e-12F - mean_squares[row]);
-    return 1 / (std::sqrt(mean_squares[row]) + negligible_slope);
+float Trainer::normaliser(std::span<const float> slopes, float& mean_square) const {
+    const float square =
+        std::transform_reduce(slopes.begin(), slopes.end(), slopes.begin(), 0.0F) / static_cast<float>(slopes.size());
+    mean_square += std::max(0.02F, 1 / static_cast<float>(steps_)) * (square + 1e-12F - mean_square);
+    return 1 / (std::sqrt(mean_square) + negligible_slope);
 }
 
-void Trainer::step_if_due(std::optional<float> pace) {
-    if (labels_ < (pace ? least_labels_per_step
-                        : std::clamp<std::uint64_t>(steps_ / 8, least_labels_per_step, most_labels_per_step)))
-        return;
+void Trainer::step_if_due(std::optional<float> table_pace) {
+    const std::uint64_t due = std::clamp(table_pace ? 0 : steps_ / 8, least_labels_per_step, most_labels_per_step);
+    if (labels_ < due) return;
     labels_ = 0;
     ++steps_;
-    if (!pace) pace = std::max(least_pace, first_pace / std::sqrt(1 + static_cast<float>(steps_) / brisk_steps));
+    const float pace =
+        table_pace.value_or(std::max(least_pace, first_pace / std::sqrt(1 + static_cast<float>(steps_) / brisk_steps)));
 
-    Steering& steering = engine_.steering();
-    const stream::Ledger& ledger = engine_.ledger();
-    for (const Context& context : engine_.codebook().contexts()) {
-        const Slot slot = context.slot;
-        if (ledger.records[slot].support >= anchoring_samples * ledger.unit_weight()) steering.anchor(context);
-        const float factor = *pace * centroid_step * normaliser(slot);
-        for (std::size_t c = 0; c < slopes.width() && steering.holds(ledger, slot); ++c) {
-            const double deviation = engine_.codebook().deviations[c];
-            const double offset =
-                steering.anchors[slot][c] + factor * slopes[slot][c] * deviation - ledger.means[slot][c];
-            const double moved =
-                ledger.means[slot][c] + std::clamp(offset, -longest_leash * deviation, longest_leash * deviation);
-            steering.anchors[slot][c] =
-                static_cast<float>(std::clamp<double>(moved, -magnitude_limit, magnitude_limit));
-        }
+    for (const Context& context : engine_.codebook().contexts()) move_centroid(context, pace);
+    const std::span<float> emphases = engine_.steering().emphases;
+    for (std::size_t c = 0; c < emphases.size(); ++c) {
+        const float step =
+            pace * emphasis_step * emphasis_slopes[c] * normaliser(emphasis_slopes.subspan(c, 1), emphasis_squares[c]);
+        emphases[c] = std::clamp(emphases[c] * std::exp(step), Steering::least_emphasis, Steering::greatest_emphasis);
     }
-    const float factor = *pace * emphasis_step * normaliser(emphasis_row());
-    for (std::size_t c = 0; c < slopes.width(); ++c) {
-        const float emphasis =
-            steering.emphases[c] * std::exp(std::clamp(factor * slopes[emphasis_row()][c], -1.0F, 1.0F));
-        steering.emphases[c] = std::clamp(emphasis, Steering::least_emphasis, Steering::greatest_emphasis);
-    }
-    std::ranges::fill(slopes.first(mean_squares.size()), 0.0F);
+    std::ranges::fill(centroid_slopes.first(centroid_squares.size()), 0.0F);
+    std::ranges::fill(emphasis_slopes, 0.0F);
     engine_.end_batch();
 }
 
-void Trainer::transfer(Archive& archive) { archive(steps_, labels_, slopes.first(mean_squares.size()), mean_squares); }
+void Trainer::move_centroid(const Context& context, float pace) {
+    Steering& steering = engine_.steering();
+    const stream::Ledger& ledger = engine_.ledger();
+    const Slot slot = context.slot;
+    if (ledger.records[slot].support >= anchoring_samples * ledger.unit_weight()) steering.anchor(context);
+    if (!steering.holds(ledger, slot)) return;
+    const float factor = pace * centroid_step * normaliser(centroid_slopes[slot], centroid_squares[slot]);
+    for (std::size_t c = 0; c < context.centroid.size(); ++c) {
+        const double deviation = engine_.codebook().deviations[c];
+        const double mean = ledger.means[slot][c];
+        const double moved = std::clamp(context.centroid[c] + factor * centroid_slopes[slot][c] * deviation,
+                                        mean - longest_leash * deviation, mean + longest_leash * deviation);
+        steering.anchors[slot][c] = static_cast<float>(std::clamp<double>(moved, -magnitude_limit, magnitude_limit));
+    }
+}
+
+void Trainer::transfer(Archive& archive) {
+    archive(steps_, labels_, centroid_slopes.first(centroid_squares.size()), centroid_squares, emphasis_slopes,
+            emphasis_squares);
+}
 
 bool Trainer::is_sound() const {
-    return std::ranges::all_of(slopes.first(mean_squares.size()),
-                               [](float slope) { return std::abs(slope) <= 1e12F; }) &&
-           std::ranges::all_of(mean_squares, [](float square) { return square >= 0 && square <= 1e25F; });
+    const auto is_slope = [](float slope) { return std::abs(slope) <= 1e12F; };
+    const auto is_square = [](float square) { return square >= 0 && square <= 1e25F; };
+    return std::ranges::all_of(centroid_slopes.first(centroid_squares.size()), is_slope) &&
+           std::ranges::all_of(emphasis_slopes, is_slope) && std::ranges::all_of(centroid_squares, is_square) &&
+           std::ranges::all_of(emphasis_squares, is_square);
 }
 
 }  // namespace ambit::fusion

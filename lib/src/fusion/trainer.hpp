@@ -21,18 +21,18 @@ public:
     /// Notes the gradient for a label that the bank has not learned yet. `beliefs` are the blend's.
     void note(const Bank& bank, const Inputs& inputs, const Neighbours& neighbours, const Blend& blend,
               std::span<const float> beliefs, std::uint16_t label, float weight);
-    /// On a stream, steps grow rarer and shorter. A table sets its own `pace`.
-    void step_if_due(std::optional<float> pace = {});
+    /// On a stream, steps grow rarer and shorter. A table sets its own pace.
+    void step_if_due(std::optional<float> table_pace = {});
 
     void transfer(Archive& archive);
     bool is_sound() const;
 
 private:
-    std::size_t emphasis_row() const { return mean_squares.size() - 1; }
     void note_prototypes(const Classifier& classifier, const Shares& shares, const Inputs& inputs, float weight,
                          std::span<const float> errors, float mean_error);
-    /// The factor that turns a row's slopes into a step of about length 1 in each channel.
-    float normaliser(std::size_t row);
+    /// The factor that turns slopes into a step of about length 1 in each. It keeps their mean square up to date.
+    float normaliser(std::span<const float> slopes, float& mean_square) const;
+    void move_centroid(const Context& context, float pace);
 
     stream::Engine& engine_;
     std::uint64_t steps_ = 0;

@@ -82,18 +82,21 @@ struct PanelMemory {
     std::span<Name> expert_names;
 };
 
-/// A row for each slot's centroid, then one for the emphases of the channels.
+/// The slopes since the last step, and their mean squares over the steps: one for each centroid and each emphasis.
 struct TrainerMemory {
-    constexpr TrainerMemory(Arena& arena, std::size_t rows, std::size_t channels)
-        : slopes(arena, rows, channels), mean_squares(arena.take<float>(rows)) {}
+    constexpr TrainerMemory(Arena& arena, std::size_t contexts, std::size_t channels)
+        : centroid_slopes(arena, contexts, channels),
+          centroid_squares(arena.take<float>(contexts)),
+          emphasis_slopes(arena.take<float>(channels)),
+          emphasis_squares(arena.take<float>(channels)) {}
 
-    Grid<float> slopes;
-    std::span<float> mean_squares;
+    Grid<float> centroid_slopes;
+    std::span<float> centroid_squares, emphasis_slopes, emphasis_squares;
 };
 
 struct FusionMemory {
     /// Room for the object that holds the scalars and points at the arrays.
-    static constexpr std::size_t fuser_bytes = 128 + 96 * sizeof(void*);
+    static constexpr std::size_t fuser_bytes = 128 + 104 * sizeof(void*);
 
     constexpr FusionMemory(Arena& arena, const FusionConfig& config, std::size_t channels, std::size_t contexts)
         : fuser(arena.take<std::byte>(fuser_bytes, alignof(double))),
@@ -101,7 +104,7 @@ struct FusionMemory {
           stacked(arena, config.experts != 0 ? contexts + 1 : 0, channels + config.score_capacity(), config.prototypes),
           fitting(arena, channels + config.score_capacity(), config.prototypes),
           panel(arena, config, contexts),
-          trainer(arena, config.error_trained ? contexts + 1 : 0, channels),
+          trainer(arena, config.error_trained ? contexts : 0, config.error_trained ? channels : 0),
           class_names(arena.take<Name>(config.classes)) {}
 
     static constexpr std::size_t bytes(const Config& config) {
