@@ -14,19 +14,19 @@ def main(directory: str, context: int) -> None:
     socket = zmq.Context().socket(zmq.SUB)
     socket.connect(f"ipc://{directory}/publish")
     socket.subscribe(f"samples/{context}/".encode())
-    socket.subscribe(b"events/")
     socket.subscribe(b"codebook/")
-    socket.recv_multipart()  # The first codebook confirms the subscriptions.
-    socket.unsubscribe(b"codebook/")
-    print("source,index,values...", flush=True)
+    lineage = None
 
     while True:
         topic, body = socket.recv_multipart()
-        if topic == b"events/":
-            event = publish_pb2.Event.FromString(body)
-            if event.id == context and event.kind == event.RETIRED:
-                return
-        elif topic.startswith(b"samples/"):
+        if topic == b"codebook/":
+            codebook = publish_pb2.Codebook.FromString(body)
+            if lineage not in (None, codebook.lineage) or context not in (each.id for each in codebook.contexts):
+                sys.exit(f"the daemon has no context {context}, or has started a new model")
+            if lineage is None:
+                print("source,index,values...", flush=True)
+            lineage = codebook.lineage
+        else:
             samples = publish_pb2.ContextSamples.FromString(body)
             batch = samples.batch
             for row, index in enumerate(samples.indices):

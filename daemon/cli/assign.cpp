@@ -27,7 +27,7 @@ public:
           fusion_(model.fusion() != nullptr && model.fusion()->class_count() != 0 ? model.fusion() : nullptr),
           membership_columns_(codebook_.contexts().first(options.wants_memberships ? codebook_.contexts().size() : 0)) {
         if (options.wants_probabilities && fusion_ == nullptr)
-            fail("{} has no classifiers: it was learned without --label", options.model);
+            fail("{} has no classifiers: it has learned no labels", options.model);
         for (Class index = 0; fusion_ != nullptr && index < fusion_->class_count(); ++index)
             labels_.push_back(csv_cell(fusion_->label_of(index)));
         class_columns_ = options.wants_probabilities ? labels_.size() : 0;
@@ -107,6 +107,7 @@ void Assign::run() const {
     NamedModel named = read_model(model);
     if (named.model.codebook().contexts().empty()) fail("{}: {}", model, describe(Status::not_ready));
     TableReader reader(table, &named);
+    compare_experts(named.model, reader);
     // Experts that the model has not met have a say too, as they would in the daemon.
     if (!table.experts.empty()) make_room_or_fail(named.model, reader);
     ResultRows results(named.model, *this);

@@ -4,7 +4,7 @@
 namespace ambit::cli {
 namespace {
 
-/// Before the first context the calls fail, and leave every row without an answer.
+/// Before the first context the calls may fail, and leave every row without an answer.
 void score(const Model& model, const Samples& block, Scorecard& scorecard) {
     std::vector<ContextId> ids(block.count, no_context);
     std::vector<Class> local(block.count, no_class);
@@ -14,8 +14,9 @@ void score(const Model& model, const Samples& block, Scorecard& scorecard) {
     fusion.classify(block, {.classes = local});
     fusion.classify(block, {.classes = global}, Fusion::Scope::global);
     for (std::size_t i = 0; i < block.count; ++i) {
-        if (!block.labels[i].empty())
-            scorecard.count(block.labels[i], ids[i], fusion.label_of(local[i]), fusion.label_of(global[i]));
+        if (block.labels[i].empty()) continue;
+        scorecard.count(block.labels[i], ids[i], fusion.label_of(local[i]), fusion.label_of(global[i]));
+        scorecard.count_experts(block.labels[i], block.score_columns, block.slice(i, 1).scores);
     }
 }
 
@@ -32,6 +33,9 @@ void Eval::run() const {
     }
     study.check();
     if (scorecard.rows() == 0) fail("{}: no row has a label in column {}", study.table_name(), in_quotes(table.label));
+    if (scorecard.rows() <= block)
+        warn("all {} labelled rows may have been in the first block, before any was learned; try a smaller --block",
+             scorecard.rows());
     study.model().settle();
     study.save();
     fmt::print("{}\n", output.wants_json ? one_line(scorecard.as_json()) : scorecard.as_text());

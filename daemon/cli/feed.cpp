@@ -44,6 +44,7 @@ void Feed::run() const {
     const client::Publisher::Receipt receipt = publisher.flush();
     if (receipt.lost != 0) fail("the daemon crashed meanwhile, and lost {} of the {} samples", receipt.lost, sent);
     reader.report_unusable_labels();
+    if (receipt.unused_labels != 0) warn("the daemon rejected {} labels; its log says why", receipt.unused_labels);
     report_rejected(reader.name(), receipt.rejected, sent);
     fmt::print(stderr, "ambit: the daemon has all {} samples\n", sent);
 }

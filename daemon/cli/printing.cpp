@@ -42,6 +42,7 @@ Json model_json(const v1::Codebook& model) {
         json["classes"] = Names(model.classes().begin(), model.classes().end());
         json["labels"] = model.labels();
     }
+    if (model.error_trained()) json["error_trained"] = true;
     if (model.lineage() != 0) json["lineage"] = model.lineage();
     return json;
 }
@@ -78,8 +79,8 @@ std::string readable(float value, float scale) {
 
 std::string classifiers_text(const v1::Codebook& model) {
     if (model.classes().empty()) return "";
-    std::string text = fmt::format("\nlabels: {}, classes: {}", model.labels(),
-                                   listed({model.classes().begin(), model.classes().end()}));
+    std::string text = fmt::format("\n{}labels: {}, classes: {}", model.error_trained() ? "error-trained, " : "",
+                                   model.labels(), listed({model.classes().begin(), model.classes().end()}));
     if (model.contexts(0).experts().empty()) return text;
     std::vector<Names> rows{{"context", "best expert"}};
     for (const v1::ExpertRecord& expert : model.contexts(0).experts())

@@ -85,6 +85,21 @@ void Scorecard::count(std::string_view truth, ContextId context, std::string_vie
     line.global_hits += global == truth ? 1 : 0;
 }
 
+void Scorecard::count_experts(std::string_view truth, std::span<const ScoreColumn> columns,
+                              std::span<const float> scores) {
+    std::map<std::string_view, std::size_t> tops;
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+        if (std::isnan(scores[column])) continue;
+        std::size_t& top = tops.try_emplace(columns[column].expert, column).first->second;
+        if (scores[column] > scores[top]) top = column;
+    }
+    for (const auto& [expert, top] : tops) {
+        Line& line = entry(experts_, expert);
+        ++line.rows;
+        line.local_hits += columns[top].label == truth ? 1 : 0;
+    }
+}
+
 void Scorecard::on_event(const Event& event) {
     if (event.kind != Event::Kind::merged && event.kind != Event::Kind::retired) return;
     const auto gone = lines_.extract(event.id);
@@ -120,6 +135,8 @@ Json Scorecard::as_json() const {
     Json json{{"rows", rows()}, {"classes", names}};
     json.update(summary_json(local_, names));
     json["global"] = summary_json(global_, names);
+    for (const auto& [name, line] : experts_)
+        json["experts"][name] = {{"rows", line.rows}, {"accuracy", line.accuracy(line.local_hits)}};
     for (const auto& [id, line] : lines_) {
         json["contexts"].push_back({{"id", id},
                                     {"rows", line.rows},
@@ -136,6 +153,10 @@ std::string Scorecard::as_text() const {
     text += aligned({{"", "accuracy", "balanced accuracy"},
                      {"with contexts", percent(local.plain), percent(local.balanced)},
                      {"one global classifier", percent(global.plain), percent(global.balanced)}});
+
+    for (const auto& [name, line] : experts_)
+        text += fmt::format("\nexpert {} alone: {} of its {} rows", in_quotes(name),
+                            percent(line.accuracy(line.local_hits)), line.rows);
 
     std::vector<Names> lines{{"context", "rows", "accuracy", "global"}};
     for (const auto& [id, line] : lines_) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "ambit/events.hpp"
+#include "ambit/samples.hpp"
 #include "cli/layout.hpp"
 
 namespace ambit::cli {
@@ -13,6 +14,8 @@ class Scorecard final : public Listener {
 public:
     /// An empty answer is none. Fails when there are more classes than a model can have.
     void count(std::string_view truth, ContextId context, std::string_view local, std::string_view global);
+    /// Counts for each expert that has a score whether its highest was right.
+    void count_experts(std::string_view truth, std::span<const ScoreColumn> columns, std::span<const float> scores);
     void on_event(const Event& event) override;
 
     std::uint64_t rows() const;
@@ -35,6 +38,8 @@ private:
     Confusion local_, global_;
     /// `no_context` has the rows that had none, and those of contexts that expired.
     std::map<ContextId, Line> lines_;
+    /// An expert has only `local_hits`.
+    std::map<std::string, Line, std::less<>> experts_;
 };
 
 }  // namespace ambit::cli

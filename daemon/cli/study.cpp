@@ -14,6 +14,24 @@ void make_room_or_fail(Model& model, const TableReader& reader) {
         fail("{}: {}", reader.name(), objection);
 }
 
+void compare_experts(const Model& model, const TableReader& reader) {
+    if (model.fusion() == nullptr) return;
+    const std::span<const ScoreColumn> known = model.fusion()->score_columns();
+    const auto title_of = [](const ScoreColumn& column) { return fmt::format("{}:{}", column.expert, column.label); };
+    Names lacking;
+    for (const ScoreColumn& column : known) {
+        if (std::ranges::count(reader.score_columns(), column) != 0) continue;
+        lacking.push_back(title_of(column));
+        for (const ScoreColumn& given : reader.score_columns()) {
+            if (given.expert != column.expert || std::ranges::binary_search(known, given)) continue;
+            fail("{} has the column {}, but the model's expert has {}; rename it, or reset the expert", reader.name(),
+                 in_quotes(title_of(given)), in_quotes(lacking.back()));
+        }
+    }
+    if (!lacking.empty())
+        warn("{} lacks the model's score columns {}, so they count as missing", reader.name(), listed(lacking));
+}
+
 std::optional<NamedModel> Study::resumed(const StudyOptions& options) {
     options.model.check();
     if (!options.output.path.empty()) check_model_path(options.output.path);
@@ -30,6 +48,7 @@ Study::Study(const StudyOptions& options)
         if (model().fusion() == nullptr || model().fusion()->reset_expert(expert) != Status::ok)
             fail("{}: {}", in_quotes(expert), describe(Status::unknown_expert));
     }
+    compare_experts(model(), reader_);
     if (!reader_.score_columns().empty()) require_classifiers();
     labels_rejected_before_ = rejected_labels(model());
 }
@@ -38,6 +57,7 @@ std::optional<Samples> Study::next(std::size_t block) {
     std::optional<Samples> samples = reader_.next(block);
     if (!samples) return samples;
     const bool is_labelled = has_labels(*samples);
+    has_had_labels_ |= is_labelled;
     if (is_labelled && objection_.empty()) objection_ = make_room(model(), {});
     if (!is_labelled || !objection_.empty()) samples->labels = {};
     return samples;
@@ -55,6 +75,10 @@ void Study::check() const {
 
 void Study::save() const {
     reader_.report_unusable_labels();
+    if (!has_had_labels_ && !options_.table.label.empty())
+        warn("{}: no row has a label in column {}", reader_.name(), in_quotes(options_.table.label));
+    if (options_.table.label.empty() && options_.model.values.contains("error-trained"))
+        warn("--error-trained does nothing until there are labels; --label names their column");
     if (!objection_.empty()) warn("{}: the labels were left out: {}", reader_.name(), objection_);
     if (const std::uint64_t count = rejected_labels(named_->model) - labels_rejected_before_; count != 0)
         warn("{}: {} labels were left out, for being of a rejected row or of a class after the {}th", reader_.name(),

@@ -8,6 +8,9 @@ namespace ambit::cli {
 /// Readies a model for a table's labels and experts.
 void make_room_or_fail(Model& model, const TableReader& reader);
 
+/// Warns of the model's score columns that a table lacks, and fails if it has others in their place.
+void compare_experts(const Model& model, const TableReader& reader);
+
 /// A table and the model that is made of it. `learn`, `fit` and `eval` all go through this, so that they agree.
 class Study {
 public:
@@ -40,6 +43,7 @@ private:
     std::uint64_t labels_rejected_before_ = 0;
     /// Why the model can have no classifiers.
     std::string objection_;
+    bool has_had_labels_ = false;
 };
 
 }  // namespace ambit::cli

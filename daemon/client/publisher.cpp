@@ -131,7 +131,8 @@ public:
         if (samples_.sent() != 0 || labels_.sent() == 0) flush(samples_);
         if (labels_.sent() != 0) flush(labels_);
         return {samples_.progress.next_index(), samples_.progress.rejected(), samples_.progress.lost(),
-                labels_.progress.next_index(), labels_.progress.rejected() + labels_.progress.lost()};
+                labels_.progress.next_index(),
+                labels_.progress.rejected() + labels_.progress.lost() + samples_.progress.rejected_labels()};
     }
 
 private:

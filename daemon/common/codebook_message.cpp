@@ -42,6 +42,7 @@ v1::Codebook codebook_message(const NamedModel& named) {
         entry.mutable_centroid()->Add(context.centroid.begin(), context.centroid.end());
     }
     if (const Fusion* fusion = named.model.fusion()) describe_classifiers(*fusion, message);
+    message.set_error_trained(config.fusion && config.fusion->error_trained);
     return message;
 }
 

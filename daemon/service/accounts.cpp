@@ -6,14 +6,14 @@ namespace ambit::service {
 
 void Accounts::report(v1::Reply& reply) const {
     samples.report(reply);
-    reply.mutable_labels()->set_rejected(homeless_labels);
+    reply.mutable_labels()->set_rejected(rejected_labels);
     reply.mutable_labels()->set_late(late_labels);
     reply.mutable_labels()->set_lost(labels.total().lost);
 }
 
 void Accounts::save(nlohmann::json& state) const {
     state["sources"] = samples.state();
-    state["labels"] = {{"sources", labels.state()}, {"late", late_labels}, {"homeless", homeless_labels}};
+    state["labels"] = {{"sources", labels.state()}, {"late", late_labels}, {"rejected", rejected_labels}};
 }
 
 void Accounts::restore(const nlohmann::json& state) {
@@ -22,7 +22,7 @@ void Accounts::restore(const nlohmann::json& state) {
     if (!state.contains("labels")) return;
     labels.restore(state["labels"].at("sources"));
     late_labels = state["labels"].at("late");
-    homeless_labels = state["labels"].at("homeless");
+    rejected_labels = state["labels"].at("rejected");
 }
 
 }  // namespace ambit::service

@@ -10,8 +10,8 @@ struct Accounts {
     /// The runs of late labels.
     Sources labels;
     std::uint64_t late_labels = 0;
-    /// Labels for which the model could not be given classifiers.
-    std::uint64_t homeless_labels = 0;
+    /// Labels that were rejected before they reached any classifiers.
+    std::uint64_t rejected_labels = 0;
 
     void report(v1::Reply& reply) const;
     /// Adds to a JSON object.

@@ -82,6 +82,7 @@ void Intake::take_batch() {
                 batch_.has_late() ? learner_.teach(batch_, next - first) : learner_.learn(batch_, next - first, next);
         account.learned += outcome.tally.accepted;
         account.rejected += outcome.tally.rejected;
+        account.rejected_labels += outcome.rejected_labels;
         if (outcome.tally.rejected != 0 && !batch_.has_late()) {
             complain(fmt::format("source {}: rejected {} samples: {}", in_quotes(batch_.source()),
                                  outcome.tally.rejected,
@@ -99,6 +100,7 @@ void Intake::take_batch() {
     progress.set_run(batch_.run());
     progress.set_next_index(account.next_index());
     progress.set_rejected(account.rejected);
+    progress.set_rejected_labels(account.rejected_labels);
     progress.set_lost(account.lost);
     progress.set_refusal(outcome.refusal);
     broadcaster_.send(topic, progress);

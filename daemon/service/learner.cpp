@@ -106,7 +106,8 @@ Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::u
     }
     if (!outcome.complaint.empty()) {
         outcome.complaint = "its labels are rejected: " + outcome.complaint;
-        accounts_.homeless_labels += samples.count - std::ranges::count(std::exchange(samples.labels, {}), "");
+        outcome.rejected_labels = samples.count - std::ranges::count(std::exchange(samples.labels, {}), "");
+        accounts_.rejected_labels += outcome.rejected_labels;
     }
 
     const std::uint64_t rejected_before = rejected_labels();
@@ -118,6 +119,7 @@ Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::u
     }
     outcome.tally.rejected = samples.count - outcome.tally.accepted;
     if (rejected_labels() != rejected_before) outcome.complaint = describe(Status::bad_label);
+    outcome.rejected_labels += rejected_labels() - rejected_before;
     // A batch without one usable sample must not decide the channels.
     if (named_->model.tally().accepted == 0) named_.reset();
     return outcome;
@@ -131,13 +133,20 @@ Learner::Outcome Learner::teach(const v1::Batch& batch, std::size_t skip) {
     Outcome outcome;
     for (int i = static_cast<int>(skip); i < late.labels_size(); ++i) {
         const std::string_view label = late.labels(i);
+        // Its sample goes on waiting for a proper one.
+        if (label.empty() || label.size() > name_limit) {
+            ++accounts_.rejected_labels;
+            outcome.complaint =
+                fmt::format("the label of sample {} is empty, or longer than 63 bytes", late.indices(i));
+            continue;
+        }
         const std::optional<Samples> sample = waiting_room_.take({batch.source(), run, late.indices(i)}, fusion);
         const std::uint64_t rejected_before = rejected_labels();
         if (!sample) {
             ++accounts_.late_labels;
             outcome.complaint = fmt::format("{}; --label-window sets the window", describe(Status::label_too_late));
         } else if (fusion == nullptr || fusion->teach(sample->labelled({&label, 1})) != Status::ok) {
-            ++accounts_.homeless_labels;
+            ++accounts_.rejected_labels;
             outcome.complaint = "its labels are rejected: " + objection;
         } else if (rejected_labels() != rejected_before) {
             outcome.complaint = describe(Status::bad_label);

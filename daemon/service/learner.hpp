@@ -24,6 +24,8 @@ public:
         std::string refusal = {};
         /// For the log.
         std::string complaint = {};
+        /// Of those that came with samples.
+        std::uint64_t rejected_labels = 0;
     };
 
     /// Keeps references to all but `saved` and `limits`.

@@ -114,7 +114,11 @@ private:
         if (named == nullptr) fail("the daemon has no model yet: feed it some samples first");
         if (request.verb() == v1::Request::CHECKPOINT) return store_.checkpoint(*named, accounts_);
         if (request.verb() == v1::Request::SETTLE) named->model.settle();
-        if (request.verb() == v1::Request::RESET_EXPERT) learner_.reset_expert(request.expert());
+        if (request.verb() == v1::Request::RESET_EXPERT) {
+            learner_.reset_expert(request.expert());
+            // A crash must not bring the old expert back.
+            return checkpoint_or_log();
+        }
         note_change();
     }
 

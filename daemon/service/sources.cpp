@@ -4,7 +4,7 @@
 
 namespace ambit::service {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Account, learned, rejected, lost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Account, learned, rejected, lost, rejected_labels)
 
 namespace {
 

@@ -9,11 +9,12 @@
 
 namespace ambit::service {
 
-/// In samples. Every index before `next_index` is in exactly one of the three.
+/// In samples. Every index before `next_index` is in exactly one of the first three.
 struct Account {
     std::uint64_t learned = 0;
     std::uint64_t rejected = 0;
     std::uint64_t lost = 0;
+    std::uint64_t rejected_labels = 0;
 
     std::uint64_t next_index() const { return learned + rejected + lost; }
 };

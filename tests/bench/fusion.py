@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -158,14 +159,15 @@ def training_errors(name: str, shuffle: int, most_rows: int | None, folder: Path
         return float(np.mean(assign(folder / "model", held)[:, 1] != labels[split:]))
 
     return {
-        f"{command}{', trained' * len(flags)}": error(command, *flags)
-        for command in ("fit", "learn") for flags in ([], ["--error-trained"])
+        f"{command}{suffix}": error(command, *flags.split())
+        for command in ("fit", "learn") for suffix, flags in (("", ""), (", trained", "--error-trained"))
     }
 
 
 def training(folder: Path) -> None:
     for most_rows in (None, 3000):
-        print_row(f"k = 6, from {most_rows or '70% of the'} rows: held-out error %", *(name[:10] for name in TRAINED), "mean")
+        title = f"k = 6, from {most_rows or '70% of the'} rows: held-out error %"
+        print_row(title, *(name[:10] for name in TRAINED), "mean")
         errors = mean_errors(
             [[training_errors(name, shuffle, most_rows, folder) for shuffle in range(SHUFFLES)] for name in TRAINED])
         for command in ("fit", "learn"):
@@ -177,7 +179,8 @@ def main(wanted: list[str]) -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        sections = {"streams": streams, "experts": lambda: experts(folder), "training": lambda: training(folder)}
+        sections = {"streams": partial(streams), "experts": partial(experts, folder),
+                    "training": partial(training, folder)}
         for section in wanted or sections:
             sections[section]()
             print()

@@ -123,10 +123,11 @@ TEST_CASE("late labels find their samples and scores within the window, and the 
     const bool is_own = GENERATE(false, true);
     if (!is_own) sensor.flush();
     Publisher& labeller = is_own ? sensor : inspector;
+    labeller.label(900, "");
     labeller.label(indices, lessons.labels);
     labeller.label(999, "good");
     const Publisher::Receipt receipt = labeller.flush();
-    CHECK(std::pair(receipt.labels, receipt.unused_labels) == std::pair<std::uint64_t, std::uint64_t>(1001, 401));
+    CHECK(std::pair(receipt.labels, receipt.unused_labels) == std::pair<std::uint64_t, std::uint64_t>(1002, 402));
 
     // A new run counts from 0 again, and its samples are not those of the old one.
     Publisher(daemon.endpoints(), {.source = "pump"}).send(lessons.stream.samples().slice(0, 10));
@@ -137,6 +138,7 @@ TEST_CASE("late labels find their samples and scores within the window, and the 
     const v1::Reply status = daemon.status();
     CHECK(status.labels().learned() == 600);
     CHECK(status.labels().late() == 402);
+    CHECK(status.labels().rejected() == 1);
     CHECK(status.totals().received() == 1010);
     for (const v1::Context& context : status.model().contexts())
         CHECK(context.best_expert() == (context.centroid(0) < 0 ? "west" : "east"));

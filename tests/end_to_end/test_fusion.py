@@ -62,7 +62,8 @@ def test_the_figures_of_eval_add_up(tmp_path):
         true, said = np.repeat(np.argwhere(matrix >= 0), matrix.ravel(), axis=0).T
         assert np.bincount(true).tolist() == [truth.count("bad"), truth.count("good")]
         assert part["accuracy"] == pytest.approx(metrics.accuracy_score(true, said))
-        assert part["balanced_accuracy"] == pytest.approx(metrics.recall_score(true, said, labels=[0, 1], average="macro"))
+        recall = metrics.recall_score(true, said, labels=[0, 1], average="macro")
+        assert part["balanced_accuracy"] == pytest.approx(recall)
     assert np.trace(report["confusion"]) > 0.9 * np.sum(report["confusion"])
 
 
@@ -92,7 +93,8 @@ def test_eval_learn_and_the_daemon_make_the_same_model(daemon, tmp_path, options
 
 def test_labels_stay_text_in_a_spreadsheet_and_on_a_terminal(tmp_path):
     names = ["=1+1", "-1", 'say "a, b"', "Lüftung\x1b[2J"]
-    table = write_rows(tmp_path / "log.csv", ["x", "state"], [[10 * (i % 4) + i / 1000, names[i % 4]] for i in range(400)])
+    rows = [[10 * (i % 4) + i / 1000, names[i % 4]] for i in range(400)]
+    table = write_rows(tmp_path / "log.csv", ["x", "state"], rows)
     assert "\x1b" not in ambit("eval", table, "--label", "state", "-o", tmp_path / "model").stdout
     assert "\x1b" not in ambit("show", tmp_path / "model").stdout
     assert ambit_json("show", tmp_path / "model")["classes"] == names
@@ -103,7 +105,8 @@ def test_labels_as_pandas_writes_them_are_the_same_labels(tmp_path):
     clean = [[i % 2 + i / 1e4, "" if i % 5 == 0 else i % 2] for i in range(300)]
     saved = [[x, "NaN" if label == "" else float(label)] for x, label in clean]
     for name, rows in (("clean", clean), ("saved", saved)):
-        ambit("learn", write_rows(tmp_path / "log.csv", ["x", "state"], rows), "--label", "state", "-o", tmp_path / name)
+        table = write_rows(tmp_path / "log.csv", ["x", "state"], rows)
+        ambit("learn", table, "--label", "state", "-o", tmp_path / name)
     assert (tmp_path / "clean").read_bytes() == (tmp_path / "saved").read_bytes()
 
 
@@ -127,7 +130,8 @@ def test_a_model_without_labels_gets_classifiers_later_and_merges_with_one_that_
     ambit("learn", table, "--ignore", "state", "-o", tmp_path / "bare")
     assert "label" not in assigned(tmp_path / "bare", table)[0]
     assert "no classifiers" in failure_of("assign", tmp_path / "bare", table, "--probabilities")
-    ambit("learn", table, "--label", "state", "--resume", tmp_path / "bare", "--error-trained", "-o", tmp_path / "later")
+    ambit("learn", table, "--label", "state", "--resume", tmp_path / "bare", "--error-trained",
+          "-o", tmp_path / "later")
     assert "contradicts" in failure_of("learn", table, "--resume", tmp_path / "later", "--prototypes", 9)
     ambit("merge", tmp_path / "bare", tmp_path / "later", "-o", tmp_path / "merged")
     ambit("fit", table, "--label", "state", "--error-trained", "-o", tmp_path / "fitted")
@@ -144,20 +148,30 @@ def test_experts_are_reported_by_context_and_can_be_reset(daemon, tmp_path):
         assert context["best_expert"] == best
         assert context["experts"][best]["error"] < 0.04 < 0.4 < context["experts"][worst]["error"]
     daemon.run("ctl", "reset-expert", "w")
+    daemon.process.kill()
+    daemon.process.wait()
+    daemon.start()
     assert list(daemon.status()["model"]["contexts"][0]["experts"]) == ["e"]
     assert "no expert of this name" in failure_of("ctl", "reset-expert", "w", "--dir", daemon.directory)
 
     ambit("learn", *table, "-o", tmp_path / "model")
     table[0] = scored_table_of(tmp_path / "short.csv", 40)
-    experts = ambit_json("learn", *table, "--resume", tmp_path / "model", "--reset-expert", "w")["contexts"][0]["experts"]
+    resumed = ambit_json("learn", *table, "--resume", tmp_path / "model", "--reset-expert", "w")
+    experts = resumed["contexts"][0]["experts"]
     assert experts["w"]["labels"] < 40 < experts["e"]["labels"]
+    renamed = tmp_path / "renamed.csv"
+    renamed.write_text(table[0].read_text().replace("w:good", "w:Good"))
+    assert "'w:Good'" in failure_of("assign", tmp_path / "model", renamed)
+    assert "lacks the model's score columns" in ambit("assign", tmp_path / "model", table_of(renamed, 9)).stderr
+    report = ambit_json("eval", *table)
+    assert sum(report["unanswered"]) == 0 and 0.6 < report["experts"]["w"]["accuracy"] < 0.9
     assert "'cnn:LABEL'" in failure_of("learn", table[0], "--label", "state", "--experts", "cnn")
 
 
 def test_a_daemon_without_memory_for_classifiers_still_learns_the_samples(daemon, tmp_path):
     rows = [[*np.random.default_rng(i).normal(size=40), "a"] for i in range(50)]
     table = write_rows(tmp_path / "log.csv", [*(f"c{i}" for i in range(40)), "state"], rows)
-    daemon.start("--max-memory", 1).run("feed", table, "--label", "state")
+    assert "rejected 50 labels" in daemon.start("--max-memory", 1).run("feed", table, "--label", "state").stderr
     status = daemon.status()
     assert (status["learned"], status["labels"]["rejected"]) == (50, 50)
     assert "--max-memory" in daemon.log.read_text()

@@ -151,6 +151,29 @@ TEST_CASE("units, offsets and labelled glitches do not matter") {
     CHECK(accuracy(model, lessons.samples().slice(2000, 1000)) > 0.95);
 }
 
+/// The first of four channels tells the class.
+Lessons plain_and_noisy(std::size_t count, unsigned seed = 1) {
+    Lessons lessons(4, seed);
+    for (std::size_t i = 0; i < count / 2; ++i) lessons.at({-2, 0, 0, 0}, 1, "low", 1).at({2, 0, 0, 0}, 1, "high", 1);
+    return lessons;
+}
+
+TEST_CASE("a steady share of labelled glitches does not wear the metric down") {
+    Lessons lessons = plain_and_noisy(30000);
+    const std::size_t period = GENERATE(51, 201);
+    for (std::size_t i = 100; i < 30000; i += period)
+        lessons.stream.values[4 * i] = static_cast<float>(100 + i * 7 % 900) * (i % 4 < 2 ? 1.0F : -1.0F);
+    CHECK(accuracy(taught({.channels = 4}, lessons), plain_and_noisy(1000, 2).samples()) > 0.95);
+}
+
+TEST_CASE("a channel that was away for long does not outweigh the others when it is back") {
+    Lessons lessons = plain_and_noisy(20000);
+    const std::size_t period = GENERATE(100, 100000);
+    for (std::size_t i = 1000; i < 20000; ++i)
+        lessons.stream.values[4 * i + 3] = i % period == 0 ? lessons.stream[i][3] : missing;
+    CHECK(accuracy(taught({.channels = 4}, lessons), plain_and_noisy(1000, 2).samples()) > 0.96);
+}
+
 TEST_CASE("a missing channel is left out, however closely it follows another") {
     // The first two channels are nearly equal and say nothing. The third tells the class.
     Lessons lessons(3);
@@ -218,6 +241,7 @@ TEST_CASE("bad labels are counted, and their samples learned") {
 
     const std::vector<std::byte> before = save(model);
     CHECK(model.fusion()->teach(lessons.samples().weighted(Point(21, 0))) == Status::ok);
+    CHECK(model.fusion()->fit(lessons.samples().slice(5, 5)) == Status::bad_label);
     CHECK(save(model) == before);
 }
 

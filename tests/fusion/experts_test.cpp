@@ -100,6 +100,13 @@ TEST_CASE("a lone expert that the classifiers have clearly beaten is overruled")
     CHECK(accuracy(model, later.samples()) > 0.95);
 }
 
+TEST_CASE("so is one that is broken, however long the runs of labels") {
+    Lessons lessons(2);
+    for (int run = 0; run < 20; ++run) lessons.at({0, 0}, 500, "good").at({0, 1}, 500, "bad").at({50, 0}, 1, "good");
+    add_expert(lessons, "stuck", [](std::span<const float> sample) { return sample[1] < 0.5F ? 1 : 0; });
+    CHECK(accuracy(taught(lessons), lessons.samples()) > 0.99);
+}
+
 TEST_CASE("a retrained expert starts afresh, and the others keep their records") {
     Model model = taught(with_regional_experts(hidden(3000)));
     Fusion& fusion = *model.fusion();

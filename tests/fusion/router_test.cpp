@@ -94,6 +94,18 @@ TEST_CASE("with a least membership, a sample at a border goes to both sides") {
     CHECK(far_side[0].membership == Approx(16.0 / 52).margin(0.03));
 }
 
+TEST_CASE("it follows a model that is restored") {
+    Model model = learned({.channels = 3}, Stream(3).at({0, 0, 0}, 100));
+    Inboxes inboxes;
+    Router router(inboxes.options());
+    router.attach(model);
+    REQUIRE(restore(model, save(learned(model.config(), tour()))) == Status::ok);
+    REQUIRE(router.route(tour().samples()));
+    const std::vector<ContextId> ids = ids_of(model, tour());
+    for (const Context& context : model.codebook().contexts())
+        CHECK(std::ssize(inboxes.deliveries[context.id]) == std::ranges::count(ids, context.id));
+}
+
 TEST_CASE("a handler may replace itself") {
     Model model = learned({.channels = 1}, Stream(1).at({0}, 100));
     Router router({});

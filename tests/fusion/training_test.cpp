@@ -65,7 +65,7 @@ TEST_CASE("neither searches nor unlabelled samples undo it, and a new regime sti
     const double error = error_of(model);
     learn(model, chequered(40000, 3).stream);
     model.settle();
-    CHECK(centroids() == before);
+    CHECK_THAT(centroids(), near(before, 0.15));
     CHECK(error_of(model) == Approx(error).margin(0.01));
     CHECK(model.tally().outliers == 0);
 
@@ -73,6 +73,25 @@ TEST_CASE("neither searches nor unlabelled samples undo it, and a new regime sti
     CHECK_THAT(Point(context_at(model, Point(channels, 50)).centroid.begin(),
                      context_at(model, Point(channels, 50)).centroid.end()),
                near(Point(channels, 50), 0.5));
+}
+
+TEST_CASE("a drift takes trained contexts along, with no labels") {
+    Config config = config_with(true);
+    config.half_life = 1000;
+    Model model = make(config);
+    REQUIRE(model.learn(chequered(3000).samples()));
+    Point centre(channels);
+    for (unsigned step = 0; step < 400; ++step, centre[5] += 0.1F)
+        learn(model, Stream(channels, step).at(centre, 200, 1));
+    CHECK(context_at(model, centre).centroid[5] == Approx(centre[5]).margin(5));
+}
+
+TEST_CASE("a dead channel does not stop training") {
+    Lessons lessons = chequered(8000);
+    for (std::size_t i = 0; i < 8000; ++i) lessons.stream.values[i * channels + 9] = missing;
+    Model model = make(config_with(true));
+    REQUIRE(model.learn(lessons.samples()));
+    CHECK(2 * model.codebook().scales()[0] < model.codebook().scales()[5]);
 }
 
 TEST_CASE("until its delay is over, training changes nothing") {

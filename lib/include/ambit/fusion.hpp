@@ -54,8 +54,8 @@ public:
     /// `global` leaves the contexts out of it, which shows what they are worth.
     enum class Scope : std::uint8_t { local, global };
 
-    /// Fails with `wrong_shape`, or with `not_ready` before the first context. It passes over the scores of experts
-    /// that are not enrolled.
+    /// Fails with `wrong_shape`, or with `not_ready` before the first context, unless there are scores. It passes over
+    /// the scores of experts that are not enrolled.
     virtual Status classify(const Samples& samples, const Predictions& answers, Scope scope = Scope::local) const = 0;
     /// The same for one sample without scores. It also fails with `bad_sample`, and with `not_ready` before a label.
     Result<Prediction> classify(std::span<const float> sample, std::span<float> class_probabilities = {}) const;
@@ -67,7 +67,8 @@ public:
     Status teach(std::span<const float> sample, std::string_view label);
 
     /// Teaches the classifiers anew from a whole table that the model has learned, in an order of its own, so that a
-    /// sorted table does no harm. Error-trained contexts are first moved to suit it. Fails as `teach` does.
+    /// sorted table does no harm. Error-trained contexts are first moved to suit it. Fails as `teach` does, and with
+    /// `bad_label` if it has no label to learn.
     virtual Status fit(const Samples& table) = 0;
 
     /// Makes experts and their classes known; `learn` and `teach` do it by themselves. Fails with `bad_score_columns`

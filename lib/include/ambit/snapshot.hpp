@@ -55,7 +55,7 @@ Result<Model> load(std::span<const std::byte> snapshot);
 /// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are equal, but
 /// that the model may have room for more classes and experts, or have classifiers where the snapshot has none.
 /// After a failure the model is as it was, except that a snapshot whose checksum is right and whose contents are
-/// impossible leaves it empty.
+/// impossible leaves it empty. The listener gets the new codebook, with no events.
 Status restore(Model& model, std::span<const std::byte> snapshot);
 
 }  // namespace ambit

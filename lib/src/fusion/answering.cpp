@@ -24,7 +24,7 @@ Status Fuser::classify(const Samples& samples, const Predictions& answers, Scope
         answers.class_probabilities.size() != width * samples.count || (width != 0 && width < class_count())) {
         return Status::wrong_shape;
     }
-    if (codebook().contexts().empty()) return Status::not_ready;
+    if (codebook().contexts().empty() && samples.score_columns.empty()) return Status::not_ready;
     Layout layout;
     panel_.lay_out(samples.score_columns, layout);
     if (layout.has_doubles) return Status::bad_score_columns;
@@ -55,10 +55,10 @@ bool Fuser::read(const Samples& samples, std::size_t index, const Layout& layout
     for (std::uint16_t c = 0; ordinary != channels && c < channels; ++c) {
         if (std::isnan(found.values[c])) found.missing[found.missing_count++] = c;
     }
-    if (ordinary == 0 || ordinary + found.missing_count != channels || codebook().contexts().empty()) return false;
+    if (ordinary == 0 || ordinary + found.missing_count != channels) return false;
     found.neighbours = Neighbours(codebook(), found.values.data());
-    for (const std::uint16_t c : found.inputs().missing)
-        found.values[c] = codebook().centroids[found.neighbours.nearest()][c];
+    for (std::size_t i = 0; i < found.missing_count && found.neighbours.count != 0; ++i)
+        found.values[found.missing[i]] = codebook().centroids[found.neighbours.nearest()][found.missing[i]];
 
     if (samples.score_columns.empty()) return true;
     panel_.read(layout, &samples.scores[index * samples.score_columns.size()], found.opinions);

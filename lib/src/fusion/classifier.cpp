@@ -79,23 +79,31 @@ void Classifier::learn(const Inputs& inputs, std::uint16_t label, float weight, 
         values = completed.data();
         apply_map(values, image);
     }
-    // A remote sample counts as if it were nearer, so that a glitch cannot ruin the metric.
-    const double damping = std::min(1.0F, remote_distance() / distances[kin]);
-    const std::span<double> residual = scratch.first(inputs_);
-    const float* centre = mean(kin).data();
-    const float* gain = gains().data();
-    for (std::size_t i = 0; i < inputs_; ++i) {
-        const float difference = values[i] - centre[i];
-        residual[i] = gain[i] != 0 && std::abs(difference * gain[i]) < farthest_input ? difference : 0;
-    }
-    scatter().add_outer(damping * weight * this->weight(kin) / (weight + this->weight(kin)), residual);
+    add_scatter({values, inputs.missing}, kin, distances[kin], weight, scratch);
 
     Shares shares;
     kernels::share_out(size(), distances.data(), &this->weight(0), sharpness, shares.data());
     float belief = 0;
     for (std::size_t p = 0; p < size(); ++p) belief += class_of(p) == label ? shares[p] : 0;
-    if (belief >= least_joining_belief && damping == 1) return join(kin, values, image, weight);
+    if (belief >= least_joining_belief && distances[kin] <= remote_distance()) return join(kin, values, image, weight);
     insert(values, image, label, weight);
+}
+
+void Classifier::add_scatter(const Inputs& inputs, std::uint32_t kin, float distance, float added,
+                             std::span<double> scratch) {
+    const std::span<double> residual = scratch.first(inputs_);
+    const float* centre = mean(kin).data();
+    const float* gain = gains().data();
+    for (std::size_t i = 0; i < inputs_; ++i) {
+        const float difference = inputs.values[i] - centre[i];
+        residual[i] = gain[i] != 0 && std::abs(difference * gain[i]) < farthest_input ? difference : 0;
+    }
+    // The farther a sample is beyond the usual, the less it adds. Else each glitch would widen the metric for the next.
+    const double usual = std::min(1.0F, 8 * (static_cast<float>(inputs_) + 8) / distance);
+    scatter().add_outer(usual * usual * added * weight(kin) / (added + weight(kin)), residual);
+    // An input that is missing keeps its variance, or it would outweigh all others when it comes back.
+    for (const std::uint16_t input : inputs.missing)
+        scatter()(input, input) *= head_.labels / std::max<double>(head_.labels - added, 1e-3);
 }
 
 std::uint32_t Classifier::nearest_of_class(const Shares& distances, std::uint16_t label, std::uint32_t except) const {

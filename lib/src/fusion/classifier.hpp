@@ -97,6 +97,7 @@ private:
     void apply_map(const float* values, Row& image) const;
     void measure(const Inputs& inputs, Row& image, Shares& distances) const;
     void leave_out(std::span<const std::uint16_t> missing, const Row& image, Shares& distances) const;
+    void add_scatter(const Inputs& inputs, std::uint32_t kin, float distance, float added, std::span<double> scratch);
     /// `size()` if there is none but `except`.
     std::uint32_t nearest_of_class(const Shares& distances, std::uint16_t label, std::uint32_t except) const;
     float remote_distance() const;

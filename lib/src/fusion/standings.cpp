@@ -12,10 +12,14 @@ constexpr float borrowed_labels = 8;
 /// In standard errors of a sign test.
 constexpr float convincing_lead = 2.5F;
 
-Track scaled(const Track& track, float factor) {
-    // What fades for good would end in subnormal numbers, which are slow.
-    const auto fade = [&](float count) { return count > 1e-12F ? count * factor : 0; };
-    return {track.labels * factor, fade(track.errors), fade(track.defeats), fade(track.victories)};
+/// Comparisons can be rare, so they fade by their own number.
+constexpr float remembered_comparisons = 100;
+
+/// Scales two counts by what takes `total` down to `limit`. What fades for good would end in subnormal numbers, which
+/// are slow.
+void fade(float& first, float& second, float total, float limit) {
+    if (total <= limit) return;
+    for (float* count : {&first, &second}) *count = *count > 1e-12F ? *count * (limit / total) : 0;
 }
 
 }  // namespace
@@ -33,7 +37,8 @@ void Standings::add(Slot slot, Voice voice, const Track& added) {
     total = {total.labels + added.labels, total.errors + added.errors, total.defeats + added.defeats,
              total.victories + added.victories};
     const auto memory = static_cast<float>(slot != no_slot ? local_memory : global_memory);
-    if (total.labels > memory) total = scaled(total, memory / total.labels);
+    fade(total.labels, total.errors, total.labels, memory);
+    fade(total.defeats, total.victories, total.defeats + total.victories, remembered_comparisons);
 }
 
 void Standings::add(Slot slot, Voice voice, const Standings& from, Slot from_slot, Voice from_voice) {
@@ -59,8 +64,11 @@ bool Standings::is_outdone(Slot slot, Voice voice) const {
 
 void Standings::follow_event(const Event& event, Slot other) {
     for (Voice voice = 0; voice < tracks_.width(); ++voice) {
-        if (event.kind == Event::Kind::split)
-            track(event.slot, voice) = track(other, voice) = scaled(track(other, voice), 0.5F);
+        if (event.kind == Event::Kind::split) {
+            Track& parent = track(other, voice);
+            track(event.slot, voice) =
+                parent = {parent.labels / 2, parent.errors / 2, parent.defeats / 2, parent.victories / 2};
+        }
         if (event.kind == Event::Kind::merged && other != no_slot) add(other, voice, track(event.slot, voice));
         if (event.kind == Event::Kind::retired) track(event.slot, voice) = {};
     }

@@ -79,7 +79,8 @@ void Fuser::teach_one(const Samples& samples, std::size_t index, const Layout& l
 bool Fuser::instruct(const Samples& samples, std::size_t index, const Layout& layout, bool trains) {
     Case sample;
     const bool has_time = samples.times.empty() || std::isfinite(samples.times[index]);
-    if (!stream::has_weight(weight_of(samples, index)) || !has_time || !read(samples, index, layout, sample))
+    if (!stream::has_weight(weight_of(samples, index)) || !has_time || codebook().contexts().empty() ||
+        !read(samples, index, layout, sample))
         return false;
     const std::optional<std::uint16_t> label = classes_.enter(samples.labels[index]);
     if (!label) return false;
@@ -129,7 +130,15 @@ Status Fuser::fit(const Samples& table) {
     if (check(table) == Status::ok && codebook().contexts().empty()) return Status::not_ready;
     Layout layout;
     if (const Status status = prepare(table, layout); status != Status::ok) return status;
-    if (std::ranges::all_of(table.labels, &std::string_view::empty)) return Status::ok;
+    const auto is_usable = [&](std::size_t i) {
+        Case sample;
+        const std::string_view label = table.labels[i];
+        return stream::has_weight(weight_of(table, i)) && read(table, i, layout, sample) && Names::is_name(label) &&
+               (classes_.find(label) || classes_.room() != 0);
+    };
+    std::size_t first_usable = 0;
+    while (first_usable < table.labels.size() && !is_usable(first_usable)) ++first_usable;
+    if (first_usable == table.labels.size()) return Status::bad_label;
 
     batch::Random random{engine_.config().seed};
     if (engine_.config().fusion->error_trained) {

@@ -20,8 +20,6 @@ constexpr float least_pace = 0.1F;
 /// Slopes below this are not worth following at full pace: the classifiers hardly err.
 constexpr float negligible_slope = 0.01F;
 constexpr float steepest_slope = 1000;
-/// In deviations from its samples' mean. Over years, chance alone could else walk a centroid away.
-constexpr double longest_leash = 1.5;
 /// A newborn follows its samples until it has this many.
 constexpr double anchoring_samples = 256;
 
@@ -37,7 +35,9 @@ void Trainer::start() {
 void Trainer::note(const Bank& bank, const Inputs& inputs, const Neighbours& neighbours, const Blend& blend,
                    std::span<const float> beliefs, std::uint16_t label, float weight) {
     ++labels_;
-    if (!inputs.missing.empty()) return;
+    Presence is_present;
+    is_present.set();
+    for (const std::uint16_t channel : inputs.missing) is_present[channel] = false;
     std::array<float, class_limit> errors;
     for (std::size_t index = 0; index < beliefs.size(); ++index)
         errors[index] = (index == label ? 1.0F : 0.0F) - beliefs[index];
@@ -49,7 +49,8 @@ void Trainer::note(const Bank& bank, const Inputs& inputs, const Neighbours& nei
         const Classifier classifier = bank.part(neighbours, place);
         for (std::size_t p = 0; p < classifier.size(); ++p)
             merits[place] += blend.shares[place][p] * errors[classifier.class_of(p)];
-        note_prototypes(classifier, blend.shares[place], inputs, weight * blend.weights[place], errors, merits[place]);
+        note_prototypes(classifier, blend.shares[place], inputs.values, is_present, weight * blend.weights[place],
+                        errors, merits[place]);
     }
     const float blend_merit = std::transform_reduce(merits.begin(), merits.end(), blend.weights.begin(), 0.0F);
 
@@ -61,6 +62,7 @@ void Trainer::note(const Bank& bank, const Inputs& inputs, const Neighbours& nei
                                 neighbours.memberships[place] * blend_merit;
         const float pull = weight * advantage * Neighbours::power_for(codebook.config()) / (distance + 1e-20F);
         for (std::size_t c = 0; c < emphasis_slopes.size(); ++c) {
+            if (!is_present[c]) continue;
             const float gain = codebook.gains()[c];
             const float difference =
                 codebook.table().scaled(inputs.values[c], c) - codebook.table().scaled(codebook.centroids[slot][c], c);
@@ -72,8 +74,9 @@ void Trainer::note(const Bank& bank, const Inputs& inputs, const Neighbours& nei
     }
 }
 
-void Trainer::note_prototypes(const Classifier& classifier, const Shares& shares, const Inputs& inputs, float weight,
-                              std::span<const float> errors, float mean_error) {
+void Trainer::note_prototypes(const Classifier& classifier, const Shares& shares, const float* values,
+                              const Presence& is_present, float weight, std::span<const float> errors,
+                              float mean_error) {
     const std::span<const float> emphases = engine_.steering().emphases;
     const std::span<const float> gains = classifier.gains();
     for (std::size_t p = 0; p < classifier.size(); ++p) {
@@ -81,7 +84,7 @@ void Trainer::note_prototypes(const Classifier& classifier, const Shares& shares
         if (std::abs(advantage) < 1e-4F) continue;
         const std::span<const float> mean = classifier.mean(p);
         for (std::size_t c = 0; c < emphases.size(); ++c) {
-            const float difference = std::min(std::abs(inputs.values[c] - mean[c]) * gains[c], 10.0F);
+            const float difference = is_present[c] ? std::min(std::abs(values[c] - mean[c]) * gains[c], 10.0F) : 0;
             emphasis_slopes[c] -= weight * advantage * Classifier::sharpness * emphases[c] * difference * difference;
         }
     }
@@ -122,11 +125,8 @@ void Trainer::move_centroid(const Context& context, float pace) {
     if (!steering.holds(ledger, slot)) return;
     const float factor = pace * centroid_step * normaliser(centroid_slopes[slot], centroid_squares[slot]);
     for (std::size_t c = 0; c < context.centroid.size(); ++c) {
-        const double deviation = engine_.codebook().deviations[c];
-        const double mean = ledger.means[slot][c];
-        const double moved = std::clamp(context.centroid[c] + factor * centroid_slopes[slot][c] * deviation,
-                                        mean - longest_leash * deviation, mean + longest_leash * deviation);
-        steering.anchors[slot][c] = static_cast<float>(std::clamp<double>(moved, -magnitude_limit, magnitude_limit));
+        const float step = factor * centroid_slopes[slot][c] * engine_.codebook().deviations[c];
+        steering.anchors[slot][c] = std::clamp(context.centroid[c] + step, -magnitude_limit, magnitude_limit);
     }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+
 #include "fusion/bank.hpp"
 #include "stream/engine.hpp"
 
@@ -28,8 +30,10 @@ public:
     bool is_sound() const;
 
 private:
-    void note_prototypes(const Classifier& classifier, const Shares& shares, const Inputs& inputs, float weight,
-                         std::span<const float> errors, float mean_error);
+    using Presence = std::bitset<input_limit>;
+
+    void note_prototypes(const Classifier& classifier, const Shares& shares, const float* values,
+                         const Presence& is_present, float weight, std::span<const float> errors, float mean_error);
     /// The factor that turns slopes into a step of about length 1 in each. It keeps their mean square up to date.
     float normaliser(std::span<const float> slopes, float& mean_square) const;
     void move_centroid(const Context& context, float pace);

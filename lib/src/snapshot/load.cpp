@@ -166,7 +166,9 @@ Status restore(Model& model, std::span<const std::byte> snapshot) {
     if (!snapshot::has_config(*outline, model.config())) return Status::incompatible_model;
     stream::Engine& engine = SnapshotAccess::engine(model);
     engine.reset();
-    return snapshot::read_state(engine, *outline);
+    const Status status = snapshot::read_state(engine, *outline);
+    engine.show_codebook();
+    return status;
 }
 
 }  // namespace ambit

@@ -28,7 +28,8 @@ void Assigner::derive(const Ledger& ledger, const Steering& steering, bool is_wa
     ledger.for_each_live([&](Slot slot) {
         std::ranges::transform(ledger.centroid(slot), centroids[slot].begin(),
                                [](double value) { return static_cast<float>(value); });
-        if (steering.holds(ledger, slot)) std::ranges::copy(steering.anchors[slot], centroids[slot].begin());
+        for (std::size_t c = 0; c < config_.channels && steering.holds(ledger, slot); ++c)
+            centroids[slot][c] = steering.position(ledger, slot, c);
     });
     derive_contexts(ledger, steering, total_variance, is_warming_up);
     derive_table();

@@ -44,6 +44,8 @@ public:
 
     // timetable.cpp: what happens between samples
     void end_batch();
+    /// To the listener.
+    void show_codebook() const;
     void settle();
     void skip_past(ContextId id, std::uint64_t version);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "stream/ledger.hpp"
 
 namespace ambit::stream {
@@ -18,6 +20,13 @@ public:
     void switch_on() { std::ranges::fill(emphases, 1.0F); }
 
     bool holds(const Ledger& ledger, Slot slot) const { return is_on() && anchored[slot] == ledger.records[slot].id; }
+    /// The anchor, within a leash of the context's samples. They may drift while no labels come, and over years chance
+    /// alone could walk an anchor away.
+    float position(const Ledger& ledger, Slot slot, std::size_t channel) const {
+        const double leash = 2 * std::sqrt(ledger.variances[slot][channel]);
+        const double mean = ledger.means[slot][channel];
+        return static_cast<float>(std::clamp<double>(anchors[slot][channel], mean - leash, mean + leash));
+    }
     void anchor(const Context& context) {
         anchored[context.slot] = context.id;
         std::ranges::copy(context.centroid, anchors[context.slot].begin());

@@ -98,6 +98,10 @@ void Engine::publish() {
     batch_end_ = steps_ + (steps_ < warm_up_samples ? 1 : static_cast<std::uint64_t>(std::max(size, 1.0)));
     ++codebook_.version;
     if (contexts_.follower != nullptr) contexts_.follower->follow_codebook();
+    show_codebook();
+}
+
+void Engine::show_codebook() const {
     if (contexts_.listener != nullptr) {
         contexts_.listener->on_codebook(Codebook(codebook_), tally_.accepted + tally_.rejected);
     }

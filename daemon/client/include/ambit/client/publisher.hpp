@@ -35,8 +35,9 @@ public:
         std::uint64_t rejected = 0;
         /// Only a daemon that crashed loses samples of a lossless publisher: those since its last checkpoint.
         std::uint64_t lost = 0;
-        /// Those that `label` sent, and how many of them were too late, rejected or lost.
+        /// Those that `label` sent.
         std::uint64_t labels = 0;
+        /// Those of them that were too late, rejected or lost, and the rejected ones that came with samples.
         std::uint64_t unused_labels = 0;
     };
 
