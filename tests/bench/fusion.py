@@ -63,6 +63,7 @@ def measure_stream(name: str) -> dict[str, float]:
         "river's adaptive random forest": river["forest"]["accuracy"],
         "river's Hoeffding tree": river["tree"]["accuracy"],
         "5 nearest of the last 2,000, scaled beforehand": nearest_neighbours(rows, labels),
+        "rows": len(rows),
         "forest": river["forest"]["rate"],
         "library": len(rows) / best_seconds(lambda: classify_stream(rows, labels, BLOCK), 3),
         "ambit eval": len(rows) / best_seconds(lambda: ambit(*evaluate), 3),
@@ -80,7 +81,9 @@ def streams() -> None:
     print_percents("Ambit less the best peer", column["Ambit"] - np.max([column[key] for key in titles[2:]], axis=0))
     print_row("Forest, samples a second", *(f"{rate:.0f}" for rate in column["forest"]))
     for interface in ("library", "ambit eval"):
-        print_row(f"{interface}, over the forest", *(f"{ratio:.0f}x" for ratio in column[interface] / column["forest"]))
+        pooled = np.sum(column["rows"] / column["forest"]) / np.sum(column["rows"] / column[interface])
+        ratios = [*(column[interface] / column["forest"]), pooled]
+        print_row(f"{interface}, over the forest; last, all rows", *(f"{ratio:.0f}x" for ratio in ratios))
     print_row("Model, KiB", *(f"{size / 1024:.0f}" for size in column["bytes"]))
 
 
