@@ -25,8 +25,8 @@ add_executable(ambitd service/accounts.cpp service/broadcaster.cpp service/intak
 target_link_libraries(ambitd PRIVATE ambit_common PkgConfig::zmq spdlog::spdlog)
 
 add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/eval.cpp cli/feed.cpp cli/fit.cpp
-    cli/input_file.cpp cli/layout.cpp cli/learn.cpp cli/main.cpp cli/merge.cpp cli/printing.cpp cli/scorecard.cpp
-    cli/show.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
+    cli/fit_report.cpp cli/input_file.cpp cli/layout.cpp cli/learn.cpp cli/main.cpp cli/merge.cpp cli/printing.cpp
+    cli/scorecard.cpp cli/show.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
 target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq ZLIB::ZLIB ${AMBIT_CSV_LIBRARY})
 

@@ -18,29 +18,50 @@ add_library(ambit
     src/kernels/sums.cpp
     src/kernels/ward.cpp
     src/batch/census.cpp
+    src/batch/clustering.cpp
+    src/batch/methods/art.cpp
+    src/batch/methods/fuzzy.cpp
+    src/batch/methods/geodesic.cpp
+    src/batch/methods/graph.cpp
+    src/batch/methods/gustafson_kessel.cpp
+    src/batch/methods/kmeans.cpp
+    src/batch/methods/linkage.cpp
+    src/batch/methods/medians.cpp
+    src/batch/methods/medoids.cpp
+    src/batch/methods/som.cpp
+    src/batch/methods/supervised.cpp
+    src/batch/methods/wcd.cpp
     src/batch/partition.cpp
+    src/batch/solver.cpp
+    src/batch/space.cpp
     src/batch/split_merge.cpp
     src/batch/swap_search.cpp
+    src/batch/tile.cpp
+    src/batch/work.cpp
     src/batch/workbench.cpp
     src/stream/assigner.cpp
     src/stream/births.cpp
     src/stream/codebook.cpp
-    src/stream/codebook_copy.cpp
     src/stream/contexts.cpp
     src/stream/derive.cpp
     src/stream/engine.cpp
     src/stream/gaps.cpp
+    src/stream/geometry.cpp
     src/stream/holding.cpp
+    src/stream/learner.cpp
     src/stream/ledger.cpp
     src/stream/merge.cpp
     src/stream/mini_batch.cpp
     src/stream/model.cpp
-    src/stream/recount.cpp
+    src/stream/overlay.cpp
     src/stream/regroup.cpp
     src/stream/reorganiser.cpp
+    src/stream/reservoir.cpp
     src/stream/scales.cpp
     src/stream/sketch.cpp
     src/stream/state.cpp
+    src/stream/succession.cpp
+    src/stream/tables.cpp
     src/stream/timetable.cpp
     src/stream/warm_up.cpp
     src/fusion/answering.cpp
@@ -54,8 +75,11 @@ add_library(ambit
     src/fusion/standings.cpp
     src/fusion/teaching.cpp
     src/fusion/trainer.cpp
+    src/snapshot/codebook_copy.cpp
     src/snapshot/load.cpp
-    src/snapshot/save.cpp)
+    src/snapshot/save.cpp
+    src/table/fit.cpp
+    src/table/indices.cpp)
 add_library(ambit::ambit ALIAS ambit)
 ambit_warnings(ambit)
 if(NOT CMAKE_SYSTEM_NAME STREQUAL Generic)

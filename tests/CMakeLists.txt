@@ -15,7 +15,8 @@ find_package(Catch2 2.13 REQUIRED)
 find_package(hwy REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_library(test_support STATIC support/lessons.cpp support/main.cpp support/streams.cpp)
+add_library(test_support STATIC support/lessons.cpp support/main.cpp support/methods.cpp
+    support/streams.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ambit::ambit Catch2::Catch2)
 target_compile_definitions(test_support PUBLIC AMBIT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -40,6 +41,8 @@ ambit_test(model_tests batch/search_test.cpp snapshot/snapshot_test.cpp stream/i
 
 ambit_test(fusion_tests fusion/classifiers_test.cpp fusion/experts_test.cpp fusion/router_test.cpp
     fusion/training_test.cpp)
+
+ambit_test(method_tests methods/conformance_test.cpp methods/shapes_test.cpp)
 
 ambit_test(property_tests fusion/backlog_test.cpp stream/property_test.cpp)
 target_link_libraries(property_tests PRIVATE rapidcheck)

@@ -1,23 +1,11 @@
 #include <fmt/compile.h>
 
-#include <charconv>
-
 #include "cli/commands.hpp"
+#include "cli/layout.hpp"
 #include "cli/study.hpp"
 
 namespace ambit::cli {
 namespace {
-
-/// A spreadsheet would run text that starts like a formula, so that gets an apostrophe first.
-std::string csv_cell(std::string_view text) {
-    double number = 0;
-    const bool is_number = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
-    std::string cell = !is_number && text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
-    for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
-    const bool needs_quotes =
-        cell.find_first_of(",;\"\t\r\n") != std::string::npos || cell.starts_with(' ') || cell.ends_with(' ');
-    return needs_quotes ? '"' + cell + '"' : cell;
-}
 
 /// The results for a block, as CSV.
 class ResultRows {

@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "ambit/fit.hpp"
 #include "cli/table_options.hpp"
 #include "common/address.hpp"
 #include "common/model_options.hpp"
@@ -26,7 +27,7 @@ struct Peer {
     }
 };
 
-/// What the commands that make a model of a table have in common.
+/// What `learn` and `eval` have in common.
 struct StudyOptions {
     TableOptions table;
     GivenOptions model;
@@ -39,7 +40,16 @@ struct Learn : StudyOptions {
     void run() const;
 };
 
-struct Fit : StudyOptions {
+struct Fit {
+    TableOptions table;
+    GivenOptions model;
+    ModelOutput output;
+    /// A name, or a table of centres.
+    std::string start = "swap";
+    std::uint32_t restarts = 0;
+    std::uint32_t max_iterations = FitOptions().max_iterations;
+    std::string path_file;
+    bool wants_memberships = false;
     void run() const;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 namespace ambit::cli {
 namespace {
 
@@ -15,6 +17,16 @@ Json number(float value) { return std::strtod(fmt::to_string(value).c_str(), nul
 
 std::string one_line(const Json& json) {
     return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+std::string csv_cell(std::string_view text) {
+    double number = 0;
+    const bool is_number = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+    std::string cell = !is_number && text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
+    for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
+    const bool needs_quotes =
+        cell.find_first_of(",;\"\t\r\n") != std::string::npos || cell.starts_with(' ') || cell.ends_with(' ');
+    return needs_quotes ? '"' + cell + '"' : cell;
 }
 
 std::string percent(double share) { return std::isnan(share) ? "-" : fmt::format("{:.1f}%", 100 * share); }

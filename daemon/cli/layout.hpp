@@ -13,6 +13,9 @@ Json number(float value);
 /// In ASCII, which keeps every control character in a name escaped.
 std::string one_line(const Json& json);
 
+/// A spreadsheet would run text that starts like a formula, so that gets an apostrophe first.
+std::string csv_cell(std::string_view text);
+
 /// A dash for NaN.
 std::string percent(double share);
 /// A table with its cells to the right. Each row starts with a line break.

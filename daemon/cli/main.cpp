@@ -83,13 +83,6 @@ void add_study_commands(CLI::App& program) {
                    "  ambit learn tomorrow.csv --resume pump.ambit -o pump.ambit");
     add_study_options(learn.flags, learn.command);
 
-    const auto fit =
-        add<Fit>(program, "fit", "Find the contexts of a whole table, in memory",
-                 "It settles the contexts first, and then teaches their classifiers, so the order of the rows hardly\n"
-                 "matters. With --error-trained it moves the contexts to suit the labels, in several passes.\n\n"
-                 "Example:\n  ambit fit faults.csv --label fault -k 6 --error-trained -o faults.ambit");
-    add_study_options(fit.flags, fit.command);
-
     const auto eval =
         add<Eval>(program, "eval", "Score the classifiers on a table: predict a block, then learn it",
                   "It scores the model that 'ambit learn' makes with the same options, beside one global classifier,\n"
@@ -102,6 +95,41 @@ void add_study_commands(CLI::App& program) {
     eval.flags.add_option("--block", eval.command.block, "Predict so many rows before learning them [100]")
         ->type_name("ROWS")
         ->check(CLI::Range(1, 1 << 20).description(""));
+}
+
+void add_fit_command(CLI::App& program) {
+    const auto fit = add<Fit>(
+        program, "fit", "Cluster a whole table to convergence, by any method, and report its indices",
+        "With -k 2..20 it compares those numbers of contexts, and keeps the one with the highest silhouette.\n"
+        "With --label it also reports how well the contexts match the labels, and teaches their classifiers.\n\n"
+        "Examples:\n"
+        "  ambit fit log.csv -k 2..20\n"
+        "  ambit fit shapes.csv -k 3 --algorithm geodesic -o shapes.ambit\n"
+        "  ambit fit faults.csv --label fault -k 6 --error-trained -o faults.ambit");
+    add_table_options(fit.flags, fit.command.table);
+    add_model_options(fit.flags, fit.command.model);
+    fit.flags.remove_option(fit.flags.get_option("--resume"));
+    const char* group = "Solver options";
+    fit.flags
+        .add_option("--init", fit.command.start,
+                    "Start from a swap search, kmeans++, random samples, or the centres in a table [swap]")
+        ->type_name("swap|kmeans++|random|FILE")
+        ->group(group);
+    fit.flags
+        .add_option("--restarts", fit.command.restarts, "Keep the best of so many starts from kmeans++ or random [10]")
+        ->type_name("N")
+        ->check(CLI::Range(1, 100000).description(""))
+        ->group(group);
+    fit.flags.add_option("--max-iterations", fit.command.max_iterations, "Of each start [300]")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1000000).description(""))
+        ->group(group);
+    fit.flags.add_option("--path", fit.command.path_file, "Write the centres after each iteration here, as CSV")
+        ->type_name("FILE")
+        ->group(group);
+    add_output_options(fit.flags, fit.command.output);
+    fit.flags.add_flag("--memberships", fit.command.wants_memberships, "Add each row's memberships to the JSON")
+        ->needs("--json");
 }
 
 void add_file_commands(CLI::App& program) {
@@ -192,6 +220,7 @@ void declare(CLI::App& program) {
         if (program.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
     });
     add_study_commands(program);
+    add_fit_command(program);
     add_file_commands(program);
     add_daemon_commands(program);
     program.footer(

@@ -46,7 +46,10 @@ void Merge::run() const {
         }
         std::vector<ContextId> new_ids(part.model.config().capacity());
         if (total.model.merge(part.model, new_ids) != Status::ok)
-            fail("with {} there are more than {} classes", path, class_limit);
+            fail(
+                "{} does not merge with {}: they must both learn streams, both be plain or neither, both use cosine or "
+                "neither, and have at most {} classes together",
+                path, models.front(), class_limit);
         if (total.channels.empty()) total.channels = part.channels;
         IdMap& map = tracker.maps.emplace_back(IdMap{path, {}});
         for (const Context& context : part.model.codebook().contexts())

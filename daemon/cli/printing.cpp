@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "cli/layout.hpp"
-
 namespace ambit::cli {
 namespace {
 
@@ -18,33 +16,6 @@ Json numbers(const google::protobuf::RepeatedField<float>& values) {
 Names names_of(const v1::Codebook& model) {
     if (model.channel_names().empty()) return numbered_names(model.scales_size());
     return {model.channel_names().begin(), model.channel_names().end()};
-}
-
-Json model_json(const v1::Codebook& model) {
-    Json contexts = Json::array();
-    for (const v1::Context& context : model.contexts()) {
-        contexts.push_back({{"id", context.id()},
-                            {"centroid", numbers(context.centroid())},
-                            {"weight", context.weight()},
-                            {"radius", number(context.radius())},
-                            {"slot", context.slot()}});
-        for (const v1::ExpertRecord& expert : context.experts())
-            contexts.back()["experts"][expert.name()] = {{"error", number(expert.error())},
-                                                         {"labels", number(expert.labels())}};
-        if (!context.best_expert().empty()) contexts.back()["best_expert"] = context.best_expert();
-    }
-    Json json{{"samples", model.samples()},   {"channels", names_of(model)},
-              {"contexts", contexts},         {"scales", numbers(model.scales())},
-              {"outliers", model.outliers()}, {"algorithm", model.fuzziness() != 0 ? "fuzzy" : "kmeans"},
-              {"version", model.version()}};
-    if (model.fuzziness() != 0) json["fuzziness"] = number(model.fuzziness());
-    if (!model.classes().empty()) {
-        json["classes"] = Names(model.classes().begin(), model.classes().end());
-        json["labels"] = model.labels();
-    }
-    if (model.error_trained()) json["error_trained"] = true;
-    if (model.lineage() != 0) json["lineage"] = model.lineage();
-    return json;
 }
 
 Json counts_json(const v1::Counts& counts) {
@@ -95,6 +66,37 @@ std::string classifiers_text(const v1::Codebook& model) {
 
 }  // namespace
 
+Json model_json(const v1::Codebook& model) {
+    Json contexts = Json::array();
+    for (const v1::Context& context : model.contexts()) {
+        contexts.push_back({{"id", context.id()},
+                            {"centroid", numbers(context.centroid())},
+                            {"weight", context.weight()},
+                            {"radius", number(context.radius())},
+                            {"slot", context.slot()}});
+        for (const v1::ExpertRecord& expert : context.experts())
+            contexts.back()["experts"][expert.name()] = {{"error", number(expert.error())},
+                                                         {"labels", number(expert.labels())}};
+        if (model.grid_columns() != 0) contexts.back()["node"] = context.node();
+        if (!context.best_expert().empty()) contexts.back()["best_expert"] = context.best_expert();
+    }
+    Json json{{"samples", model.samples()},   {"channels", names_of(model)},
+              {"contexts", contexts},         {"scales", numbers(model.scales())},
+              {"outliers", model.outliers()}, {"algorithm", model.algorithm().empty() ? "kmeans" : model.algorithm()},
+              {"version", model.version()}};
+    if (model.fuzziness() != 0) json["fuzziness"] = number(model.fuzziness());
+    if (!model.classes().empty()) {
+        json["classes"] = Names(model.classes().begin(), model.classes().end());
+        json["labels"] = model.labels();
+    }
+    if (!model.metric().empty() && model.metric() != "euclidean") json["metric"] = model.metric();
+    if (!model.linkage().empty() && model.linkage() != "centre") json["linkage"] = model.linkage();
+    if (model.grid_columns() != 0) json["grid_columns"] = model.grid_columns();
+    if (model.error_trained()) json["error_trained"] = true;
+    if (model.lineage() != 0) json["lineage"] = model.lineage();
+    return json;
+}
+
 std::string as_json(const v1::Codebook& model) { return one_line(model_json(model)); }
 
 std::string as_json(const v1::Event& event) {
@@ -134,8 +136,12 @@ std::string as_text(const v1::Codebook& model) {
         for (int c = 0; c < std::min(context.centroid_size(), model.scales_size()); ++c)
             row.push_back(std::isinf(model.scales(c)) ? "-" : readable(context.centroid(c), model.scales(c)));
     }
-    return fmt::format("samples: {}, outliers: {}, contexts: {}{}", model.samples(), model.outliers(),
-                       model.contexts_size(), aligned(rows) + classifiers_text(model));
+    return fmt::format(
+        "samples: {}, outliers: {}, contexts: {}{}{}", model.samples(), model.outliers(), model.contexts_size(),
+        model.geometry().empty()
+            ? ""
+            : printable(fmt::format(" ({}, {}, {})", model.algorithm(), model.metric(), model.linkage())),
+        aligned(rows) + classifiers_text(model));
 }
 
 std::string as_text(const v1::Event& event) {

@@ -4,11 +4,13 @@
 #include <vector>
 
 #include "ambit/v1/control.pb.h"
+#include "cli/layout.hpp"
 
 namespace ambit::cli {
 
 // JSON takes one line, and text as many as it needs. Neither ends with a line break.
 
+Json model_json(const v1::Codebook& model);
 std::string as_json(const v1::Codebook& model);
 std::string as_json(const v1::Event& event);
 std::string as_json(const v1::Reply& status);

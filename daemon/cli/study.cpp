@@ -1,17 +1,26 @@
 #include "cli/study.hpp"
 
-namespace ambit::cli {
-namespace {
+#include "common/method_names.hpp"
 
+namespace ambit::cli {
 std::uint64_t rejected_labels(const Model& model) {
     return model.fusion() != nullptr ? model.fusion()->label_tally().rejected : 0;
 }
 
-}  // namespace
+void report_rejected_labels(const std::string& table, std::uint64_t count) {
+    if (count != 0)
+        warn("{}: {} labels were left out, for being of a rejected row or of a class after the {}th", table, count,
+             class_limit);
+}
 
 void make_room_or_fail(Model& model, const TableReader& reader) {
     if (const std::string objection = make_room(model, reader.score_columns()); !objection.empty())
         fail("{}: {}", reader.name(), objection);
+}
+
+void require_labels(const Config& config, const TableOptions& table) {
+    if (config.algorithm.needs_labels() && table.label.empty())
+        fail("--algorithm {} needs --label", name_of(config.algorithm));
 }
 
 void compare_experts(const Model& model, const TableReader& reader) {
@@ -44,6 +53,9 @@ std::optional<NamedModel> Study::resumed(const StudyOptions& options) {
 Study::Study(const StudyOptions& options)
     : options_(options), named_(resumed(options)), reader_(options.table, named_ ? &*named_ : nullptr) {
     if (!named_) named_ = {options.model.create_model(reader_.channel_count()), reader_.channel_names()};
+    if (model().config().needs_table())
+        warn("the method of {} is for tables, so its contexts stay as they are", options.model.resume);
+    if (options.model.resume.empty()) require_labels(model().config(), options.table);
     for (const std::string& expert : options.reset_experts) {
         if (model().fusion() == nullptr || model().fusion()->reset_expert(expert) != Status::ok)
             fail("{}: {}", in_quotes(expert), describe(Status::unknown_expert));
@@ -80,9 +92,7 @@ void Study::save() const {
     if (options_.table.label.empty() && options_.model.values.contains("error-trained"))
         warn("--error-trained does nothing until there are labels; --label names their column");
     if (!objection_.empty()) warn("{}: the labels were left out: {}", reader_.name(), objection_);
-    if (const std::uint64_t count = rejected_labels(named_->model) - labels_rejected_before_; count != 0)
-        warn("{}: {} labels were left out, for being of a rejected row or of a class after the {}th", reader_.name(),
-             count, class_limit);
+    report_rejected_labels(reader_.name(), rejected_labels(named_->model) - labels_rejected_before_);
     if (!options_.output.path.empty()) write_model(options_.output.path, *named_);
 }
 

@@ -5,13 +5,20 @@
 
 namespace ambit::cli {
 
+std::uint64_t rejected_labels(const Model& model);
+/// Tells the user of them, if there are any.
+void report_rejected_labels(const std::string& table, std::uint64_t count);
+
 /// Readies a model for a table's labels and experts.
 void make_room_or_fail(Model& model, const TableReader& reader);
+
+/// Fails if the algorithm needs labels, and the table has none.
+void require_labels(const Config& config, const TableOptions& table);
 
 /// Warns of the model's score columns that a table lacks, and fails if it has others in their place.
 void compare_experts(const Model& model, const TableReader& reader);
 
-/// A table and the model that is made of it. `learn`, `fit` and `eval` all go through this, so that they agree.
+/// A table and the model that is made of it. `learn` and `eval` both go through this, so that they agree.
 class Study {
 public:
     /// Checks the options, and reads the table's first row. Keeps a reference to `options`.

@@ -217,9 +217,10 @@ std::size_t TableReader::column_named(const std::string& wanted) const {
 
 void report_rejected(const std::string& table, std::uint64_t rejected, std::uint64_t total) {
     if (rejected == 0) return;
-    const std::string message =
-        fmt::format("{}: {} of {} rows were rejected, for having no values, a value beyond 1e15, or a bad weight",
-                    table, rejected, total);
+    const std::string message = fmt::format(
+        "{}: {} of {} rows were rejected, for having no values, a value beyond 1e15 or unfit for the metric, or a bad "
+        "weight",
+        table, rejected, total);
     if (rejected == total) fail("{}", message);
     warn("{}", message);
 }

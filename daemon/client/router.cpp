@@ -14,9 +14,10 @@ Result<CodebookCopy> copy_of(const v1::Codebook& message) {
     std::vector<Context> contexts;
     for (const v1::Context& context : message.contexts()) {
         contexts.push_back({context.id(), context.weight(), wire::span_of(context.centroid()), context.slot(),
-                            context.radius(), context.outlier_distance()});
+                            context.radius(), context.outlier_distance(), context.node()});
     }
-    return CodebookCopy::create({message.version(), contexts, wire::span_of(message.scales()), message.fuzziness()});
+    return CodebookCopy::create({message.version(), contexts, wire::span_of(message.scales()), message.fuzziness(),
+                                 std::as_bytes(std::span(message.geometry()))});
 }
 
 }  // namespace

@@ -20,11 +20,21 @@ std::string widen(Model& model, const FusionConfig& fusion, std::size_t most_byt
     Config config = model.config();
     config.fusion = fusion;
     if (std::string objection = objection_to_config(config, most_bytes); !objection.empty()) return objection;
-    Result<Model> wider = Model::create(config);
-    const Status status = wider ? restore(*wider, save(model)) : wider.error();
-    if (status != Status::ok) return describe(status);
+    Result<Model> wider = load(save(model), fusion);
+    if (!wider) return describe(wider.error());
     model = *std::move(wider);
     return {};
+}
+
+FusionConfig with_room(FusionConfig config, std::span<const ScoreColumn> known, std::span<const ScoreColumn> more) {
+    std::set<ScoreColumn> all(known.begin(), known.end());
+    all.insert(more.begin(), more.end());
+    std::set<std::string_view> experts;
+    for (const ScoreColumn& column : all) experts.insert(column.expert);
+    config.scores = std::max(config.score_capacity(), static_cast<std::uint32_t>(all.size()));
+    config.experts = std::max(config.experts, static_cast<std::uint32_t>(experts.size()));
+    config.classes = class_limit;
+    return config;
 }
 
 std::string make_room(Model& model, std::span<const ScoreColumn> columns, std::size_t most_bytes) {
@@ -32,15 +42,9 @@ std::string make_room(Model& model, std::span<const ScoreColumn> columns, std::s
     Status status =
         present && present->classes == class_limit ? model.fusion()->enrol(columns) : Status::no_room_for_scores;
     if (status == Status::no_room_for_scores) {
-        std::set<ScoreColumn> all(columns.begin(), columns.end());
-        if (present) all.insert(model.fusion()->score_columns().begin(), model.fusion()->score_columns().end());
-        std::set<std::string_view> experts;
-        for (const ScoreColumn& column : all) experts.insert(column.expert);
-
-        FusionConfig wanted = present.value_or(default_fusion);
-        wanted.scores = std::max(wanted.score_capacity(), static_cast<std::uint32_t>(all.size()));
-        wanted.experts = std::max(wanted.experts, static_cast<std::uint32_t>(experts.size()));
-        wanted.classes = class_limit;
+        const FusionConfig wanted =
+            with_room(present.value_or(default_fusion),
+                      present ? model.fusion()->score_columns() : std::span<ScoreColumn>(), columns);
         if (wanted == present) return describe(status);
         if (std::string objection = widen(model, wanted, most_bytes); !objection.empty()) return objection;
         status = model.fusion()->enrol(columns);

@@ -11,6 +11,9 @@ namespace ambit {
 
 inline constexpr FusionConfig default_fusion{.classes = class_limit};
 
+/// With room for all classes, and for both sets of score columns.
+FusionConfig with_room(FusionConfig config, std::span<const ScoreColumn> known, std::span<const ScoreColumn> more);
+
 // Each of these returns why it cannot be done within `most_bytes`, or nothing if it can. A model that is replaced by a
 // wider one has lost its listener.
 

@@ -1,5 +1,8 @@
 #include "common/codebook_message.hpp"
 
+#include "ambit/codebook_copy.hpp"
+#include "common/method_names.hpp"
+
 namespace ambit {
 namespace {
 
@@ -29,13 +32,20 @@ v1::Codebook codebook_message(const NamedModel& named) {
     message.set_version(codebook.version());
     message.set_samples(named.model.tally().accepted);
     message.set_outliers(named.model.tally().outliers);
-    message.set_fuzziness(config.algorithm == fuzzy ? config.fuzziness : 0);
+    message.set_fuzziness(config.algorithm.is_fuzzy() ? config.fuzziness : 0);
+    message.set_algorithm(name_of(config.algorithm));
+    message.set_metric(name_of(config.metric));
+    message.set_linkage(name_of(config.linkage));
+    message.set_grid_columns(config.algorithm == som ? config.map_columns() : 0);
+    const std::vector<std::byte> geometry = geometry_of(codebook);
+    message.set_geometry(geometry.data(), geometry.size());
     message.mutable_channel_names()->Add(named.channels.begin(), named.channels.end());
     message.mutable_scales()->Add(codebook.scales().begin(), codebook.scales().end());
     for (const Context& context : codebook.contexts()) {
         v1::Context& entry = *message.add_contexts();
         entry.set_id(context.id);
         entry.set_slot(context.slot);
+        entry.set_node(context.node);
         entry.set_weight(context.weight);
         entry.set_radius(context.radius);
         entry.set_outlier_distance(context.outlier_distance);

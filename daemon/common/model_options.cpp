@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "common/method_names.hpp"
+
 namespace ambit {
 namespace {
 
@@ -44,22 +46,70 @@ std::string show_contexts(const Settings& settings) {
     return settings.config.contexts != 0 ? fmt::to_string(settings.config.contexts) : "auto";
 }
 
-bool parse_algorithm(std::string_view text, Settings& settings) {
-    settings.config.algorithm = text == "fuzzy" ? fuzzy : kmeans;
-    return text == "fuzzy" || text == "kmeans";
+template <class Value, std::size_t count>
+bool parse_choice(std::string_view text, const std::array<std::string_view, count>& names,
+                  const std::array<Value, count>& values, Value& value) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(names, text) - names.begin());
+    if (place != count) value = values.at(place);
+    return place != count;
 }
 
-std::string show_algorithm(const Settings& settings) { return settings.config.algorithm == fuzzy ? "fuzzy" : "kmeans"; }
+template <auto field, const auto& names, const auto& values>
+constexpr ModelOption choice_option(const char* name, const char* value_name, const char* help) {
+    return {name,
+            "",
+            value_name,
+            help,
+            [](std::string_view text, Settings& settings) {
+                return parse_choice(text, names, values, settings.config.*field);
+            },
+            [](const Settings& settings) { return name_of(settings.config.*field); }};
+}
+
+constexpr std::array linkages{Linkage::centre, Linkage::medoid, Linkage::nearest_member, Linkage::farthest_member};
+
+template <class Number>
+bool parse_list(std::string_view text, char separator, std::vector<Number>& numbers) {
+    for (std::size_t start = 0; start <= text.size();) {
+        const std::size_t end = std::min(text.find(separator, start), text.size());
+        if (!parse_number(text.substr(start, end - start), numbers.emplace_back())) return false;
+        start = end + 1;
+    }
+    return true;
+}
+
+bool parse_grid(std::string_view text, Settings& settings) {
+    std::vector<std::uint16_t> sides;
+    if (!parse_list(text, 'x', sides) || sides.size() != 2) return false;
+    const std::uint32_t nodes = std::uint32_t{sides[0]} * sides[1];
+    settings.config.grid_columns = sides[1];
+    const std::uint32_t given = std::exchange(settings.config.contexts, nodes);
+    return nodes != 0 && (given == 0 || given == nodes);
+}
+
+std::string show_grid(const Settings& settings) {
+    const Config& config = settings.config;
+    return config.algorithm == som
+               ? fmt::format("{}x{}", config.capacity() / config.map_columns(), config.map_columns())
+               : "the squarest";
+}
+
+bool parse_wcd(std::string_view text, Settings& settings) {
+    std::vector<float> numbers;
+    if (!parse_list(text, ',', numbers) || numbers.size() != 4) return false;
+    settings.config.wcd = {numbers[0], numbers[1], numbers[2], numbers[3]};
+    return true;
+}
+
+std::string show_wcd(const Settings& settings) {
+    const std::optional<WcdConstants>& given = settings.config.wcd;
+    return given ? fmt::format("{},{},{},{}", given->alpha, given->beta, given->s1, given->s2) : "by validation";
+}
 
 bool parse_scale(std::string_view text, Settings& settings) {
     settings.scales.clear();
     settings.config.scaling = text == "standard" ? Scaling::standard : text == "none" ? Scaling::none : Scaling::given;
-    for (std::size_t start = 0; settings.config.scaling == Scaling::given && start <= text.size();) {
-        const std::size_t end = std::min(text.find(',', start), text.size());
-        if (!parse_number(text.substr(start, end - start), settings.scales.emplace_back())) return false;
-        start = end + 1;
-    }
-    return true;
+    return settings.config.scaling != Scaling::given || parse_list(text, ',', settings.scales);
 }
 
 std::string show_scale(const Settings& settings) {
@@ -77,8 +127,12 @@ std::string show_error_trained(const Settings& settings) { return settings.fusio
 constexpr ModelOption options[] = {
     {"contexts", "-k", "N|auto", "How many contexts to keep; auto finds the number", parse_contexts, show_contexts},
     number_option<&Config::max_contexts>("max-contexts", "N", "The most contexts that auto may use"),
-    {"algorithm", "", "kmeans|fuzzy", "With fuzzy, a sample belongs to every context by degree", parse_algorithm,
-     show_algorithm},
+    choice_option<&Config::algorithm, algorithm_names, algorithms>(
+        "algorithm", "NAME", "kmeans, fuzzy, noise, gk, som, art, geodesic, supervised or wcd; see docs/methods.md"),
+    choice_option<&Config::metric, metric_names, metrics>(
+        "metric", "NAME", "euclidean, mahalanobis or cosine; for fit also manhattan, hamming or jaccard"),
+    choice_option<&Config::linkage, linkage_names, linkages>(
+        "linkage", "NAME", "Measure to a context's centre; for fit also its medoid, nearest or farthest member"),
     number_option<&Config::fuzziness>("fuzziness", "M",
                                       "Above 1; the higher, the softer the borders of fuzzy contexts"),
     {"scale", "", "standard|none|S1,S2,...", "Divide each channel by its standard deviation, by nothing, or by these",
@@ -88,6 +142,15 @@ constexpr ModelOption options[] = {
     number_option<&Config::sketch_points>(
         "sketch-points", "N", "More give slightly better contexts for more memory; 0 chooses by the contexts"),
     number_option<&Config::seed>("seed", "N", "The same samples and seed give the same model"),
+    number_option<&Config::noise_distance>("noise-distance", "D",
+                                           "For noise: a sample farther than this is noise; 0 chooses"),
+    number_option<&Config::vigilance>("vigilance", "V",
+                                      "For art, below 1: the higher, the smaller the contexts; 0 chooses"),
+    {"grid", "", "ROWSxCOLUMNS", "For som: the map, which has -k nodes", parse_grid, show_grid},
+    number_option<&Config::neighbours>("neighbours", "N", "For geodesic: the edges of each sample; 0 chooses"),
+    number_option<&Config::label_weight>("label-weight", "W",
+                                         "For supervised: the higher, the more a context holds to one class"),
+    {"wcd", "", "ALPHA,BETA,S1,S2", "For wcd: the constants of its pair costs", parse_wcd, show_wcd},
     number_option<&FusionConfig::prototypes>("prototypes", "N",
                                              "Per classifier; more follow finer borders between classes"),
     {"error-trained", "", "", "Move centroids and scales to where the classifiers err least", parse_error_trained,
@@ -102,7 +165,8 @@ Config config_of(const Settings& settings, std::size_t channels) {
     config.channels = static_cast<std::uint32_t>(channels);
     config.scales = settings.scales;
     // Else the classifiers come with the first label. Settings of their own need them now, to be saved.
-    if (config.fusion || settings.fusion != default_fusion) config.fusion = settings.fusion;
+    if (config.fusion || settings.fusion != default_fusion || config.algorithm.needs_labels())
+        config.fusion = settings.fusion;
     return config;
 }
 
@@ -112,10 +176,14 @@ Settings applied(const GivenOptions& given, Settings settings) {
         const auto value = given.values.find(option.name);
         if (value == given.values.end()) continue;
         if (!option.parse(value->second, settings)) {
-            fail("--{} takes {}, not {}", option.name, option.value_name, in_quotes(value->second));
+            const bool is_choice = std::string_view(option.value_name) == "NAME";
+            fail("--{} takes {}, not {}{}", option.name, option.value_name, in_quotes(value->second),
+                 is_choice ? fmt::format(" ({})", option.help) : "");
         }
         const Status status = validate(config_of(settings, std::max<std::size_t>(1, settings.scales.size())));
-        if (status != Status::ok) fail("--{} {}: {}", option.name, printable(value->second), describe(status));
+        if (status != Status::ok)
+            fail("--{}{}: {}", option.name, *option.value_name != 0 ? " " + printable(value->second) : "",
+                 describe(status));
     }
     return settings;
 }
@@ -134,9 +202,21 @@ std::string GivenOptions::objection_to(std::uint32_t channels, std::size_t most_
     return objection_to_config(config_of(settings, channels), most_bytes);
 }
 
-Model GivenOptions::create_model(std::uint32_t channels) const {
+Settings GivenOptions::settings_for(std::uint32_t channels) const {
     if (const std::string objection = objection_to(channels); !objection.empty()) fail("{}", objection);
-    Result<Model> model = Model::create(config_of(applied(*this, {}), channels));
+    Settings settings = applied(*this, {});
+    settings.config = config_of(settings, channels);
+    return settings;
+}
+
+void GivenOptions::check_for_stream() const {
+    if (applied(*this, {}).config.needs_table()) fail("{}; use 'ambit fit'", describe(Status::needs_table));
+}
+
+Model GivenOptions::create_model(std::uint32_t channels) const {
+    check_for_stream();
+    const Settings settings = settings_for(channels);
+    Result<Model> model = Model::create(settings.config);
     if (!model) fail("{}", describe(model.error()));
     return *std::move(model);
 }

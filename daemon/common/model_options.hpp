@@ -41,6 +41,10 @@ struct GivenOptions {
     void check() const;
     /// Why these options allow no model of so many channels within `most_bytes`; empty if they do.
     std::string objection_to(std::uint32_t channels, std::size_t most_bytes = SIZE_MAX) const;
+    /// Their config is whole, and points at their scales.
+    Settings settings_for(std::uint32_t channels) const;
+    /// Fails if the method needs a table.
+    void check_for_stream() const;
     Model create_model(std::uint32_t channels) const;
     /// Reads a model to go on from, and fails on an option that contradicts it.
     NamedModel read_agreeing(const std::filesystem::path& path) const;

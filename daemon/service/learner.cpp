@@ -23,7 +23,12 @@ Learner::Learner(std::optional<NamedModel> saved, const GivenOptions& options, c
       broadcaster_(broadcaster),
       reporter_(broadcaster, store.lineage()),
       waiting_room_(limits.label_window) {
-    if (!saved) return;
+    if (!saved) {
+        options.check_for_stream();
+        return;
+    }
+    if (saved->model.config().needs_table())
+        spdlog::info("this model's method is for tables, so its contexts stay as they are");
     if (required_bytes(saved->model.config()) > most_bytes_) fail("the saved model is larger than --max-memory");
     spdlog::info("going on from a model of {} samples", saved->model.tally().accepted);
     adopt(*std::move(saved));

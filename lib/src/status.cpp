@@ -31,7 +31,7 @@ const char* describe(Status status) {
         case Status::wrong_shape:
             return "the size of an array does not match the model or the number of samples";
         case Status::bad_sample:
-            return "the sample has no value, or one that is infinite or larger than 1e15";
+            return "the sample has no value, one that is infinite or larger than 1e15, or none that suit the metric";
         case Status::bad_weight:
             return "the weight must be from 0 to 1e15";
         case Status::not_a_snapshot:
@@ -53,7 +53,7 @@ const char* describe(Status status) {
         case Status::too_many_inputs:
             return "classifiers take at most 1024 channels and scores together, from at most 64 experts";
         case Status::no_classifiers:
-            return "labels and scores need a model with classifiers";
+            return "labels, scores and the algorithms that use them need a model with classifiers";
         case Status::bad_label:
             return "the label is empty, longer than 63 bytes or of a class too many, or its sample is bad";
         case Status::bad_score_columns:
@@ -69,6 +69,29 @@ const char* describe(Status status) {
             return "the label's sample is not in the window, or has had its label";
         case Status::bad_codebook:
             return "the codebook is not one that a model could have";
+        case Status::metric_needs_kmeans:
+            return "Manhattan, Hamming and Jaccard distance are for k-means alone: the other algorithms take means, "
+                   "which do not minimise them";
+        case Status::linkage_needs_kmeans:
+            return "medoids and nearest or farthest members are for k-means alone: the other algorithms have a "
+                   "distance of their own";
+        case Status::scales_have_no_effect:
+            return "given scales are for Euclidean and Manhattan distance, and not for ART: the others have scales of "
+                   "their own";
+        case Status::art_finds_count:
+            return "ART finds the number of contexts by its vigilance, so only the most can be given";
+        case Status::training_needs_plain:
+            return "error training moves centroids and scales, so it needs k-means or fuzzy with the Euclidean "
+                   "distance to a centre";
+        case Status::too_large_for_method:
+            return "this method takes at most 1024 channels, 1024 contexts and 4096 members";
+        case Status::bad_method_setting:
+            return "a setting is out of range, or belongs to another algorithm";
+        case Status::needs_table:
+            return "this method needs real members, so it can be fitted to a table but cannot learn a stream";
+        case Status::bad_start:
+            return "the start does not suit the method: given centres must be one per context, SOM, ART and geodesic "
+                   "clustering have starts of their own, and WCD-FC takes one only with given constants";
     }
     return "unknown status";
 }

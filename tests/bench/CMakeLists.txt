@@ -2,6 +2,11 @@ add_library(bench_bridge MODULE bridge.cpp)
 target_link_libraries(bench_bridge PRIVATE ambit::ambit)
 ambit_warnings(bench_bridge)
 
+add_executable(bench_timing timing.cpp)
+set_target_properties(bench_timing PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(bench_timing PRIVATE ambit::ambit)
+ambit_warnings(bench_timing)
+
 if(AMBIT_DAEMON)
     add_executable(bench_daemon daemon.cpp)
     set_target_properties(bench_daemon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

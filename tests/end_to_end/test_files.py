@@ -90,7 +90,7 @@ def test_a_bad_table_gets_one_line_and_spares_the_old_model(tmp_path, content, c
     [
         (["--fuzziness", "0.8"], "--fuzziness 0.8: the fuzziness must be above 1"),
         (["--max-contexts", "-3"], "--max-contexts takes N, not '-3'"),
-        (["--algorithm", "magic"], "--algorithm takes kmeans|fuzzy"),
+        (["--algorithm", "magic"], "not 'magic' (kmeans, fuzzy, noise"),
         (["--scale", "1,2,3"], "--scale has 3 values for 2 channels"),
         (["--label", "c"], "no column 'c'; it has 'a', 'b'"),
         (["--label", "a", "--columns", "a,b"], "column 'a' is given two roles"),

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "support/lessons.hpp"
+#include "support/methods.hpp"
 #include "support/testing.hpp"
 
 namespace ambit::test {
@@ -116,6 +116,30 @@ TEST_CASE("nonsense under a right checksum is refused, or learned on from safely
         REQUIRE((tally ? tally->accepted == 40 : tally.error() == Status::no_room_for_scores));
     }
     CHECK(refused > 50);
+}
+
+TEST_CASE("so is nonsense in a model of any other method, in the middle of a solution") {
+    Config config = GENERATE(from_range(every_method()));
+    if (config.is_plain() || config.metric.kind == Metric::Kind::cosine) return;
+    INFO(name_of(config));
+    config.max_contexts = 4;
+    config.sketch_points = 64;
+    if (config.fusion) config.fusion = FusionConfig{.classes = 3, .prototypes = 4};
+    const Lessons lessons = groups_for(config, 70);
+    const Samples samples = samples_for(config, lessons);
+    Model model = config.needs_table() ? std::move(fit(config, samples)->model) : make(config);
+    REQUIRE(model.learn(samples.slice(0, 160)));
+    const Bytes whole = save(model);
+    // The sections before it are those of a plain model.
+    const auto tag = std::as_bytes(std::span("OVER", 4));
+    for (auto i = static_cast<std::size_t>(std::ranges::search(whole, tag).begin() - whole.begin());
+         i < whole.size() - 8; i += 23) {
+        Bytes forged = whole;
+        forged[i] = i % 2 == 0 ? ~forged[i] : std::byte{0x7F};
+        reseal(forged);
+        Result<Model> loaded = load(forged);
+        if (loaded) REQUIRE(loaded->learn(samples.slice(160, 20))->accepted == 20);
+    }
 }
 
 TEST_CASE("restore fills a model of the same config, and spares it on failure") {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "support/lessons.hpp"
+#include "support/methods.hpp"
 #include "support/testing.hpp"
 
 namespace {
@@ -121,6 +122,24 @@ TEST_CASE("neither do classifiers, experts, error training, late labels and rout
     router.attach(model);
     CHECK(allocations_in([&] { succeeded &= router.route(samples) && router.route(lessons.stream[0]); }) == 0);
     CHECK(routed == samples.count + 1);
+    CHECK(succeeded);
+}
+
+TEST_CASE("nor does any method on the stream path") {
+    const Config config = GENERATE(from_range(every_method()));
+    INFO(name_of(config));
+    const Lessons lessons = groups_for(config, 150);
+    const Samples samples = samples_for(config, lessons);
+    Model model = config.needs_table() ? std::move(fit(config, samples)->model) : make(config);
+    Point memberships(samples.count * config.capacity());
+    BufferSink sink;
+    bool succeeded = true;
+    CHECK(allocations_in([&] {
+              succeeded &= model.learn(samples, {.memberships = memberships}) && model.learn(lessons.stream[0]);
+              model.settle();
+              succeeded &= model.assign(samples, {.memberships = memberships}) && save(model, sink) == Status::ok;
+              succeeded &= restore(model, std::span(sink.buffer).first(sink.size)) == Status::ok;
+          }) == 0);
     CHECK(succeeded);
 }
 

@@ -63,6 +63,15 @@ FusionConfig any_fusion() {
             .training_delay = *rc::gen::element(0U, 100U)};
 }
 
+void take_any_method(Config& config) {
+    config.algorithm = algorithms.at(*rc::gen::element(0, 1, 2, 3, 4, 5, 7, 8));
+    config.metric = metrics.at(*rc::gen::element(0, 2, 3));
+    config.sketch_points = 70;
+    if (config.algorithm == art) config.contexts = 0;
+    if (config.algorithm.needs_labels() && !config.fusion) config.fusion = any_fusion();
+    if (config.fusion) config.fusion->error_trained = false;
+}
+
 /// One regime, with whatever can be wrong with it.
 struct Block {
     Block(const Config& config, double& clock) : stream(config.channels, *rc::gen::arbitrary<unsigned>()) {
@@ -152,6 +161,7 @@ TEST_CASE("any history keeps the invariants, and its cuts, saves and loads chang
     CHECK(rc::check([] {
         Config config = any_config();
         if (*rc::gen::element(false, true)) config.fusion = any_fusion();
+        if (*rc::gen::element(false, false, true)) take_any_method(config);
         Model plain = make(config);
         Model disturbed = make(config);
         Registrar registrar;
@@ -175,6 +185,7 @@ TEST_CASE("any history keeps the invariants, and its cuts, saves and loads chang
                 Config other_config = any_config();
                 other_config.channels = config.channels;
                 if (config.fusion) other_config.fusion = any_fusion();
+                if (!config.is_plain()) other_config = config;
                 Model other = make(other_config);
                 RC_ASSERT(bool(other.learn(Block(config, clock).samples())));
                 RC_ASSERT(plain.merge(other) == Status::ok && disturbed.merge(other) == Status::ok);

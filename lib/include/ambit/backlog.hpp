@@ -28,11 +28,7 @@ public:
     };
 
     /// The exact size of its buffer.
-    static constexpr std::size_t required_bytes(const Config& config) {
-        detail::Arena ruler;
-        const Memory memory(ruler, config);
-        return ruler.used();
-    }
+    static constexpr std::size_t required_bytes(const Config& config) { return detail::bytes_of<Memory>(config); }
 
     /// As `Model::create`. Fails with `bad_channels`, `bad_window`, or for want of memory.
     static Result<Backlog> create(const Config& config);

@@ -24,6 +24,8 @@ struct Context {
     float radius;
     /// A sample farther away than this is an outlier.
     float outlier_distance;
+    /// Its place on a self-organising map, row by row.
+    std::uint32_t node = 0;
 };
 
 /// All that assigning reads. It belongs to a model, and shows each new version as the model learns. Any number of
@@ -50,6 +52,8 @@ public:
     Result<Tally> assign(const Samples& samples, const Assignments& results) const;
 
 private:
+    friend class ModelAccess;
+
     const stream::Assigner* assigner_;
 };
 

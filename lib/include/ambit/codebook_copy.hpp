@@ -1,9 +1,14 @@
 #pragma once
 
+#include <vector>
+
 #include "ambit/codebook.hpp"
 #include "ambit/detail/buffer.hpp"
 
 namespace ambit {
+
+/// What a codebook measures by beside its centroids and scales, for a `CodebookCopy`. Empty for a plain one.
+std::vector<std::byte> geometry_of(const Codebook& codebook);
 
 /// One version of a codebook that stands without its model, as a subscriber holds it. On the same build and CPU it
 /// assigns exactly as the model did.
@@ -16,6 +21,8 @@ public:
         std::span<const float> scales;
         /// 0 for k-means.
         float fuzziness = 0;
+        /// From `geometry_of`.
+        std::span<const std::byte> geometry = {};
     };
 
     /// Makes one allocation. Fails with `bad_codebook` for contents that no model gives.

@@ -7,22 +7,20 @@
 #include "ambit/codebook.hpp"
 #include "ambit/config.hpp"
 #include "ambit/detail/buffer.hpp"
-#include "ambit/detail/memory.hpp"
+#include "ambit/detail/method_memory.hpp"
 #include "ambit/events.hpp"
 #include "ambit/fusion.hpp"
 
 namespace ambit {
 
 namespace stream {
-class Engine;
+class Learner;
 }
 
 /// The exact size of a model with this config, or 0 if the config is not valid.
 constexpr std::size_t required_bytes(const Config& config) {
     if (validate(config) != Status::ok) return 0;
-    detail::Arena ruler;
-    const detail::ModelMemory memory(ruler, detail::Shape(config));
-    return ruler.used();
+    return detail::bytes_of<detail::ModelMemory>(config);
 }
 
 /// Learns the contexts of a stream in one pass and in fixed memory.
@@ -32,7 +30,8 @@ constexpr std::size_t required_bytes(const Config& config) {
 /// threads while nobody learns.
 class Model {
 public:
-    /// Makes one allocation, of `required_bytes(config)`.
+    /// Makes one allocation, of `required_bytes(config)`. Fails with what `validate` finds, and with `needs_table`. A
+    /// model that `fit` has made by such a method keeps its contexts as they are when it learns.
     static Result<Model> create(const Config& config);
     /// Lives in `buffer`, which must outlive the model and be aligned to `buffer_alignment`.
     static Result<Model> create(const Config& config, std::span<std::byte> buffer);
@@ -58,8 +57,8 @@ public:
 
     /// Takes in all that `other` has learned, then settles. The contexts of this model keep their ids where they keep
     /// their place. `new_ids` is empty or has an element per slot of `other`, and receives the context that now covers
-    /// each. Fails with `incompatible_model` if the channel counts differ, or this model has no room for the other's
-    /// classes and experts.
+    /// each. Fails with `incompatible_model` if the channel counts differ, only one of the two is plain or measures by
+    /// cosine, either needs a table, or this model has no room for the other's classes and experts.
     Status merge(const Model& other, std::span<ContextId> new_ids = {});
 
     /// Makes later ids and codebook versions exceed these. Use it after falling back to an older snapshot.
@@ -81,11 +80,13 @@ public:
     bool invariants_hold() const;
 
 private:
-    friend class SnapshotAccess;
+    friend class ModelAccess;
 
-    explicit Model(stream::Engine* engine) : engine_(engine) {}
+    Model(const Config& config, std::byte* buffer, const stream::Recipe* table_recipe);
 
-    stream::Engine* engine_;
+    stream::Learner* learner_;
+    std::byte* buffer_;
+    const stream::Recipe* table_recipe_;
     detail::Buffer owned_;
 };
 

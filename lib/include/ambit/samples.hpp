@@ -63,6 +63,12 @@ struct Samples {
         return copy;
     }
 
+    constexpr float weight(std::size_t index) const { return weights.empty() ? 1 : weights[index]; }
+
+    constexpr void copy_row(std::size_t index, float* row) const {
+        for (std::size_t c = 0; c < channels; ++c) row[c] = values[index * stride + c * channel_stride];
+    }
+
     /// Whether each array beside the values has the size that `count` calls for.
     constexpr bool is_consistent() const {
         const auto none_or_each = [&](auto column) { return column.empty() || column.size() == count; };

@@ -9,7 +9,7 @@
 
 namespace ambit {
 
-/// The newest format. A model without classifiers is written in version 1, which holds all of it.
+/// The newest format. A plain model without classifiers is written in version 1, which holds all of it.
 inline constexpr std::uint32_t snapshot_version = 2;
 
 /// Takes a snapshot piece by piece, so that it can go straight to a file or to flash.
@@ -49,8 +49,9 @@ struct SnapshotInfo {
 /// `snapshot_truncated`, `snapshot_damaged` or `snapshot_too_new`.
 Result<SnapshotInfo> inspect(std::span<const std::byte> snapshot);
 
-/// A model with the snapshot's config and state, in one allocation.
-Result<Model> load(std::span<const std::byte> snapshot);
+/// A model with the snapshot's config and state, in one allocation. With `fusion` it has those classifiers, and fails
+/// with `incompatible_model` unless they can hold the snapshot's.
+Result<Model> load(std::span<const std::byte> snapshot, const std::optional<FusionConfig>& fusion = {});
 
 /// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are equal, but
 /// that the model may have room for more classes and experts, or have classifiers where the snapshot has none.

@@ -46,6 +46,16 @@ enum class Status : std::uint8_t {
     bad_window,
     label_too_late,
     bad_codebook,
+    // Methods
+    metric_needs_kmeans,
+    linkage_needs_kmeans,
+    scales_have_no_effect,
+    art_finds_count,
+    training_needs_plain,
+    too_large_for_method,
+    bad_method_setting,
+    needs_table,
+    bad_start,
 };
 
 /// A phrase for a log or an error message. The text is static.

@@ -11,6 +11,11 @@ namespace ambit::batch {
 /// parts, less a price for each part.
 class Census {
 public:
+    /// How many clusters to start from: each of a dozen samples at least.
+    static std::uint32_t finest_count(std::uint32_t most, double samples) {
+        return static_cast<std::uint32_t>(std::min<double>(most, samples / 12));
+    }
+
     /// Starts from the bench's trial, just measured. `present` is the number in use now, which is kept unless another
     /// is clearly better; `samples` is how many the points stand for.
     void start(Workbench& bench, std::uint32_t present, double samples);

@@ -14,11 +14,10 @@ constexpr std::uint64_t scrambled(std::uint64_t bits) {
 struct Random {
     std::uint64_t state;
 
+    /// Its high bits are the best.
+    std::uint64_t next() { return scrambled(state += 0x9E3779B97F4A7C15); }
     /// In [0, 1).
-    float uniform() {
-        const std::uint64_t bits = scrambled(state += 0x9E3779B97F4A7C15);
-        return static_cast<float>(static_cast<std::int32_t>(bits >> 40)) * 0x1p-24F;
-    }
+    float uniform() { return static_cast<float>(static_cast<std::int32_t>(next() >> 40)) * 0x1p-24F; }
 };
 
 }  // namespace ambit::batch

@@ -87,8 +87,9 @@ std::uint32_t SwapSearch::widest_breadth() const {
 }
 
 void SwapSearch::transfer(Archive& archive) {
-    archive(step_, effort_.passes, effort_.patience, effort_.centres_per_move, effort_.swaps, effort_.least_gain,
-            count_, breadth_);
+    archive(step_);
+    effort_.transfer(archive);
+    archive(count_, breadth_);
 }
 
 }  // namespace ambit::batch

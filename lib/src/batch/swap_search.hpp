@@ -16,7 +16,15 @@ struct Effort {
     std::uint32_t swaps;
     /// A swap must save this share of the error.
     float least_gain;
+
+    void transfer(Archive& archive) { archive(passes, patience, centres_per_move, swaps, least_gain); }
 };
+
+/// Live, the contexts change in small steps, so that few samples change their id at once.
+inline constexpr Effort live_effort{
+    .passes = 2, .patience = 1, .centres_per_move = 16, .swaps = 1, .least_gain = 0.01F};
+inline constexpr Effort thorough_effort{
+    .passes = 30, .patience = 60, .centres_per_move = 3, .swaps = 1000, .least_gain = 2e-4F};
 
 /// k-means that escapes local minima: split some clusters with a large error, let the centres move, merge as many of
 /// the cheapest pairs, let them move again, and keep the result if it is better.

@@ -45,6 +45,13 @@ public:
         }
     }
 
+    /// After `factorise`: as the map that takes a point to where the matrix's metric is the Euclidean.
+    void write_transposed(const kernels::Block& map) const {
+        for (std::size_t i = 0; i < order_; ++i) {
+            for (std::size_t j = 0; j <= i; ++j) map[j][i] = static_cast<float>(row(i)[j]);
+        }
+    }
+
 private:
     static constexpr double least_pivot = 1e-12;
 

@@ -48,14 +48,14 @@ Status Fuser::classify(const Samples& samples, const Predictions& answers, Scope
 bool Fuser::read(const Samples& samples, std::size_t index, const Layout& layout, Case& found) const {
     const std::size_t channels = samples.channels;
     std::uint32_t ordinary = 0;
-    for (std::size_t c = 0; c < channels; ++c) {
-        found.values[c] = samples.values[index * samples.stride + c * samples.channel_stride];
-        ordinary += std::abs(found.values[c]) <= magnitude_limit ? 1 : 0;
-    }
+    samples.copy_row(index, found.values.data());
+    for (std::size_t c = 0; c < channels; ++c) ordinary += std::abs(found.values[c]) <= magnitude_limit ? 1 : 0;
     for (std::uint16_t c = 0; ordinary != channels && c < channels; ++c) {
         if (std::isnan(found.values[c])) found.missing[found.missing_count++] = c;
     }
-    if (ordinary == 0 || ordinary + found.missing_count != channels) return false;
+    if (ordinary == 0 || ordinary + found.missing_count != channels ||
+        !codebook().prepare({found.values.data(), channels}))
+        return false;
     found.neighbours = Neighbours(codebook(), found.values.data());
     for (std::size_t i = 0; i < found.missing_count && found.neighbours.count != 0; ++i)
         found.values[found.missing[i]] = codebook().centroids[found.neighbours.nearest()][found.missing[i]];

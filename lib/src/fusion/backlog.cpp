@@ -39,11 +39,9 @@ Status Backlog::remember(std::uint64_t source, std::uint64_t first_index, const 
         const std::uint64_t index = first_index + i;
         bucket = i == 0 || index % 64 == 0 ? bucket_of(source, index) : bucket + 1 == window ? 0 : bucket + 1;
         place = place + 1 == window ? 0 : place + 1;
-        memory_.entries[place] = {source, index, std::exchange(memory_.buckets[bucket], ++newest_),
-                                  samples.weights.empty() ? 1 : samples.weights[i], false};
-        float* row = memory_.rows[place].data();
-        const float* values = samples.values + i * samples.stride;
-        for (std::size_t c = 0; c < samples.channels; ++c) row[c] = values[c * samples.channel_stride];
+        memory_.entries[place] = {source, index, std::exchange(memory_.buckets[bucket], ++newest_), samples.weight(i),
+                                  false};
+        samples.copy_row(i, memory_.rows[place].data());
     }
     return Status::ok;
 }

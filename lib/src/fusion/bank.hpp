@@ -60,9 +60,7 @@ private:
     void for_each(Visit visit) const {
         for (Slot slot = 0; slot < memory_.heads.size(); ++slot) visit((*this)[slot]);
     }
-    Slot home_of(std::span<const float> mean) const {
-        return kernels::nearest_by_present(codebook_.table(), mean.data()).index;
-    }
+    Slot home_of(std::span<const float> mean) const { return codebook_.nearest(mean.data()); }
     bool move_prototypes(bool only_into_room);
 
     detail::BankMemory memory_;

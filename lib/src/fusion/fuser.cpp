@@ -10,18 +10,18 @@ namespace fusion {
 static_assert(sizeof(Fuser) <= detail::FusionMemory::fuser_bytes);
 static_assert(std::is_trivially_destructible_v<Fuser>);
 
-Fuser::Fuser(stream::Engine& engine, const detail::FusionMemory& memory)
-    : engine_(engine),
+Fuser::Fuser(stream::Learner& learner, const detail::FusionMemory& memory)
+    : learner_(learner),
       classes_(memory.class_names),
       panel_(memory.panel, classes_),
-      banks_{Bank(memory.plain, codebook(), engine.config().channels),
-             Bank(memory.stacked, codebook(), engine.config().channels)},
-      standings_(memory.panel.tracks, engine.config().capacity()),
-      trainer_(memory.trainer, engine),
+      banks_{Bank(memory.plain, codebook(), learner.config().channels),
+             Bank(memory.stacked, codebook(), learner.config().channels)},
+      standings_(memory.panel.tracks, learner.config().capacity()),
+      trainer_(memory.trainer, learner.engine()),
       scratch_(memory.fitting) {}
 
 Yardsticks Fuser::yardsticks() const {
-    return {codebook().deviations, trainer_.has_started() ? engine_.steering().emphases : std::span<float>()};
+    return {codebook().deviations, trainer_.has_started() ? learner_.engine().steering().emphases : std::span<float>()};
 }
 
 Status Fuser::enrol(std::span<const ScoreColumn> columns) {
@@ -46,7 +46,7 @@ Status Fuser::reset_expert(std::string_view expert) {
 
 /// What it has learned is about other experts. Until it has caught up, the other voices outweigh it.
 void Fuser::restart_stacked() {
-    banks_[stacked_voice].restart(engine_.config().channels + panel_.columns().size());
+    banks_[stacked_voice].restart(learner_.config().channels + panel_.columns().size());
     if (voices() != 0) standings_.forget(stacked_voice);
 }
 
@@ -87,12 +87,14 @@ bool Fuser::has_room_for(const Follower& other) const {
     return panel_.check(other.score_columns(), unscored_classes) == Status::ok;
 }
 
-void Fuser::merge(const Follower& other_follower) {
-    const auto& other = static_cast<const Fuser&>(other_follower);
+void Fuser::take_names(const Follower& other, std::span<std::uint16_t> classes) {
     enrol(other.score_columns());
-    std::array<std::uint16_t, class_limit> classes{};
-    for (Class index = 0; index < other.class_count(); ++index)
+    for (Class index = 0; index < classes.size(); ++index)
         classes[index] = classes_.enter(other.label_of(index)).value_or(0);
+}
+
+void Fuser::merge(const Follower& other_follower, std::span<const std::uint16_t> classes) {
+    const auto& other = static_cast<const Fuser&>(other_follower);
     tally_.learned += other.tally_.learned;
     tally_.rejected += other.tally_.rejected;
 
@@ -110,7 +112,7 @@ void Fuser::merge(const Follower& other_follower) {
     };
     if (other.score_columns().empty()) return;
     for (const Context& context : other.codebook().contexts())
-        add_tracks(kernels::nearest_by_present(codebook().table(), context.centroid.data()).index, context.slot);
+        add_tracks(codebook().nearest(context.centroid.data()), context.slot);
     add_tracks(no_slot, no_slot);
 }
 
@@ -133,11 +135,11 @@ bool Fuser::is_sound() const {
 }  // namespace fusion
 
 constinit const stream::FollowerFactory stream::fusion_factory{
-    [](Engine& engine, std::span<std::byte> block) -> Follower* {
-        const Config& config = engine.config();
+    [](Learner& learner, std::span<std::byte> block) -> Follower* {
+        const Config& config = learner.config();
         detail::Arena arena(block.data());
         const detail::FusionMemory memory(arena, *config.fusion, config.channels, config.capacity());
-        return new (memory.fuser.data()) fusion::Fuser(engine, memory);
+        return new (memory.fuser.data()) fusion::Fuser(learner, memory);
     }};
 
 }  // namespace ambit

@@ -13,8 +13,8 @@ namespace ambit::fusion {
 /// if all were, a stacked bank on the channels and their scores. Each is weighed by its errors in the sample's context.
 class Fuser final : public stream::Follower {
 public:
-    /// Keeps a reference to `engine`.
-    Fuser(stream::Engine& engine, const detail::FusionMemory& memory);
+    /// Keeps a reference to `learner`.
+    Fuser(stream::Learner& learner, const detail::FusionMemory& memory);
     Fuser(const Fuser&) = delete;
     Fuser& operator=(const Fuser&) = delete;
 
@@ -36,7 +36,8 @@ public:
     void follow_codebook() override;
     void follow_channel(std::size_t channel, float value) override;
     bool has_room_for(const Follower& other) const override;
-    void merge(const Follower& other) override;
+    void take_names(const Follower& other, std::span<std::uint16_t> classes) override;
+    void merge(const Follower& other, std::span<const std::uint16_t> classes) override;
     void transfer(Archive& archive) override;
     bool is_sound() const override;
 
@@ -86,9 +87,9 @@ private:
     void restart_stacked();
     Yardsticks yardsticks() const;
     std::size_t voices() const { return panel_.experts().end() != 0 ? voice_of(panel_.experts().end()) : 0; }
-    const stream::Assigner& codebook() const { return engine_.codebook(); }
+    const stream::Assigner& codebook() const { return learner_.codebook(); }
 
-    stream::Engine& engine_;
+    stream::Learner& learner_;
     Names classes_;
     Panel panel_;
     /// By voice.

@@ -83,10 +83,7 @@ void Classifier::fit(const Yardsticks& yardsticks, const detail::FittingMemory& 
 
     matrix.factorise();
 
-    const kernels::Block to = map();
-    for (std::size_t i = 0; i < inputs_; ++i) {
-        for (std::size_t j = 0; j <= i; ++j) to[j][i] = static_cast<float>(matrix.row(i)[j]);
-    }
+    matrix.write_transposed(map());
     renew_images();
 }
 

@@ -8,19 +8,20 @@
 namespace ambit::fusion {
 
 /// The contexts whose classifiers have a say on a sample, the nearest first, with their fuzzy memberships. Those of a
-/// k-means model are fuzzy here too, with m = 1.5: at a border, both sides know something.
+/// crisp model are fuzzy here too, with m = 1.5: at a border, both sides know something.
 struct Neighbours {
     static constexpr std::size_t most = 4;
     /// Of the nearest one's membership.
     static constexpr float least_share = 0.02F;
 
     /// A membership goes as the squared distance to minus this power.
-    static float power_for(const Config& config) { return config.algorithm == fuzzy ? 1 / (config.fuzziness - 1) : 2; }
+    static float power_for(const Config& config) {
+        return config.algorithm.is_fuzzy() ? 1 / (config.fuzziness - 1) : 2;
+    }
 
     Neighbours() = default;
 
-    Neighbours(const stream::Assigner& codebook, const float* row)
-        : count(kernels::nearest_few(codebook.table(), row, matches)) {
+    Neighbours(const stream::Assigner& codebook, const float* row) : count(codebook.nearest_few(row, matches)) {
         const float power = power_for(codebook.config());
         float total = memberships[0] = 1;
         for (std::size_t i = 1; i < count; ++i) {

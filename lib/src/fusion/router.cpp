@@ -104,8 +104,7 @@ Result<Tally> Router::route(const Samples& samples) {
         }
         for (std::size_t i = 0; i < count; ++i) {
             const float* values = samples.values + (first + i) * samples.stride;
-            for (std::size_t c = 0; samples.channel_stride != 1 && c < samples.channels; ++c)
-                row_[c] = values[c * samples.channel_stride];
+            if (samples.channel_stride != 1) samples.copy_row(first + i, row_.data());
             const std::span<const float> sample(samples.channel_stride == 1 ? values : row_.data(), samples.channels);
             const Assignment found =
                 is_ready ? Assignment{ids[i], slots[i], distances[i], novelties[i], outliers[i] != 0} : Assignment{};

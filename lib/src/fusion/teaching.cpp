@@ -15,13 +15,9 @@ constexpr std::size_t untrained_part = 8;
 constexpr double lightest_label = 1e-3;
 constexpr double heaviest_label = 100;
 
-float weight_of(const Samples& samples, std::size_t index) {
-    return samples.weights.empty() ? 1 : samples.weights[index];
-}
-
 /// A sample of weight 0 changes nothing, and neither does its label.
 bool is_lesson(const Samples& samples, std::size_t index) {
-    const float weight = weight_of(samples, index);
+    const float weight = samples.weight(index);
     return !samples.labels.empty() && !samples.labels[index].empty() && !(weight >= 0 && weight < stream::least_weight);
 }
 
@@ -47,11 +43,11 @@ Status Fuser::learn(const Samples& samples, const Assignments& results) {
     std::size_t first = 0;
     for (std::size_t i = 0; i < samples.labels.size(); ++i) {
         if (!is_lesson(samples, i)) continue;
-        engine_.learn(samples.slice(first, i + 1 - first), results, first);
+        learner_.learn(samples.slice(first, i + 1 - first), results, first);
         teach_one(samples, i, layout);
         first = i + 1;
     }
-    engine_.learn(samples.slice(first, samples.count - first), results, first);
+    learner_.learn(samples.slice(first, samples.count - first), results, first);
     return Status::ok;
 }
 
@@ -71,7 +67,7 @@ void Fuser::teach_one(const Samples& samples, std::size_t index, const Layout& l
         return;
     }
     ++tally_.learned;
-    const FusionConfig& config = *engine_.config().fusion;
+    const FusionConfig& config = *learner_.config().fusion;
     if (trainer_.has_started()) return trainer_.step_if_due();
     if (config.error_trained && tally_.learned >= config.training_delay) trainer_.start();
 }
@@ -79,16 +75,17 @@ void Fuser::teach_one(const Samples& samples, std::size_t index, const Layout& l
 bool Fuser::instruct(const Samples& samples, std::size_t index, const Layout& layout, bool trains) {
     Case sample;
     const bool has_time = samples.times.empty() || std::isfinite(samples.times[index]);
-    if (!stream::has_weight(weight_of(samples, index)) || !has_time || codebook().contexts().empty() ||
+    if (!stream::has_weight(samples.weight(index)) || !has_time || codebook().contexts().empty() ||
         !read(samples, index, layout, sample))
         return false;
     const std::optional<std::uint16_t> label = classes_.enter(samples.labels[index]);
     if (!label) return false;
     const auto weight = static_cast<float>(
-        std::clamp(weight_of(samples, index) / engine_.ledger().unit_weight(), lightest_label, heaviest_label));
+        std::clamp(samples.weight(index) / learner_.engine().ledger().unit_weight(), lightest_label, heaviest_label));
 
     if (trains || sample.opinions.is_present.any()) examine(sample, *label, weight, trains);
     last_label_ = *label;
+    learner_.note_label(sample.values.data(), *label);
     for (const Voice voice : {plain_voice, stacked_voice}) {
         if (voice == plain_voice || sample.opinions.is_complete)
             banks_[voice].learn(sample.inputs(), sample.neighbours.nearest(), *label, weight, yardsticks(), scratch_);
@@ -133,20 +130,20 @@ Status Fuser::fit(const Samples& table) {
     const auto is_usable = [&](std::size_t i) {
         Case sample;
         const std::string_view label = table.labels[i];
-        return stream::has_weight(weight_of(table, i)) && read(table, i, layout, sample) && Names::is_name(label) &&
+        return stream::has_weight(table.weight(i)) && read(table, i, layout, sample) && Names::is_name(label) &&
                (classes_.find(label) || classes_.room() != 0);
     };
     std::size_t first_usable = 0;
     while (first_usable < table.labels.size() && !is_usable(first_usable)) ++first_usable;
     if (first_usable == table.labels.size()) return Status::bad_label;
 
-    batch::Random random{engine_.config().seed};
-    if (engine_.config().fusion->error_trained) {
+    batch::Random random{learner_.config().seed};
+    if (learner_.config().fusion->error_trained) {
         if (!trainer_.has_started()) trainer_.start();
         for (int pass = 0; pass < table_passes; ++pass)
             teach_table(table, layout, random,
                         Trainer::first_pace * (1 - (static_cast<float>(pass) + 0.5F) / table_passes));
-        engine_.recount(table);
+        learner_.engine().recount(table);
     }
     teach_table(table, layout, random, std::nullopt);
     return Status::ok;

@@ -12,10 +12,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ambit::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Folds `step(row's number, cells, sum)` down `vectors` vectors of columns.
+/// Folds `step(row, cells, sum)` down `vectors` vectors of columns.
 template <std::size_t vectors, class Step>
-HWY_INLINE void fold_strip(const Block block, std::size_t first, bool is_triangular, const float* numbers, Step step,
-                           float* results) {
+HWY_INLINE void fold_strip(const Block block, std::size_t first, bool is_triangular, Step step, float* results) {
     Vec sums[vectors];
     AMBIT_UNROLL
     for (Vec& sum : sums) sum = splat(0);
@@ -23,7 +22,7 @@ HWY_INLINE void fold_strip(const Block block, std::size_t first, bool is_triangu
     for (std::size_t row = 0; row < rows; ++row) {
         AMBIT_UNROLL
         for (std::size_t v = 0; v < vectors; ++v)
-            sums[v] = step(splat(numbers[row]), hn::LoadU(floats, block[row] + first + v * lanes), sums[v]);
+            sums[v] = step(row, hn::LoadU(floats, block[row] + first + v * lanes), sums[v]);
     }
     AMBIT_UNROLL
     for (std::size_t v = 0; v < vectors; ++v) hn::StoreU(sums[v], floats, results + first + v * lanes);
@@ -39,14 +38,55 @@ HWY_INLINE void fold_columns(const Block& block, std::size_t columns, Rest... re
 }
 
 void combine_rows(const Block& block, const float* factors, bool is_triangular, float* sum) {
-    const auto step = [](Vec factor, Vec cells, Vec so_far) HWY_ATTR { return hn::MulAdd(factor, cells, so_far); };
-    fold_columns(block, block.pitch, is_triangular, factors, step, sum);
+    const auto step = [=](std::size_t row, Vec cells, Vec so_far)
+                          HWY_ATTR { return hn::MulAdd(splat(factors[row]), cells, so_far); };
+    fold_columns(block, block.pitch, is_triangular, step, sum);
 }
 
 void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances) {
-    const auto step = [](Vec value, Vec cells, Vec so_far)
-                          HWY_ATTR { return add_square(hn::Sub(value, cells), so_far); };
-    fold_columns(block, columns, false, point, step, distances);
+    const auto step = [=](std::size_t row, Vec cells, Vec so_far)
+                          HWY_ATTR { return add_square(hn::Sub(splat(point[row]), cells), so_far); };
+    fold_columns(block, columns, false, step, distances);
+}
+
+void measure_to_box(const Block& block, std::size_t columns, const float* lows, const float* highs, float* distances) {
+    const auto step = [=](std::size_t row, Vec cells, Vec so_far) HWY_ATTR {
+        return hn::Add(so_far, hn::Abs(hn::Sub(cells, hn::Min(hn::Max(cells, splat(lows[row])), splat(highs[row])))));
+    };
+    fold_columns(block, columns, false, step, distances);
+}
+
+void measure_to_ellipsoid(const Block& block, std::size_t columns, const float* centre, const float* factor,
+                          float* distances) {
+    for (std::size_t first = 0; first < columns; first += lanes) hn::StoreU(splat(0), floats, distances + first);
+    for (std::size_t output = 0; output < block.rows; factor += ++output) {
+        const auto step = [=](std::size_t row, Vec cells, Vec so_far) HWY_ATTR {
+            return hn::MulAdd(splat(factor[row]), hn::Sub(cells, splat(centre[row])), so_far);
+        };
+        HWY_ALIGN float image[tile_rows];
+        fold_columns({block.cells, output + 1, block.pitch}, columns, false, step, image);
+        for (std::size_t first = 0; first < columns; first += lanes) {
+            const Vec sum = add_square(hn::Load(floats, image + first), hn::LoadU(floats, distances + first));
+            hn::StoreU(hn::Min(sum, splat(largest_float)), floats, distances + first);
+        }
+    }
+}
+
+void add_pair_costs(const PairTerm& term, std::size_t count, const float* squares, const float* classes,
+                    float other_class, std::span<const float> strengths, float* columns) {
+    for (std::size_t first = 0; first < count; first += lanes) {
+        const Vec own = hn::LoadU(floats, classes + first);
+        const Mask is_same = hn::Eq(own, splat(other_class));
+        const Vec rate = hn::IfThenElse(is_same, splat(-term.same_rate), splat(-term.other_rate));
+        const Vec fall = hn::Exp(floats, hn::Max(hn::Mul(hn::LoadU(floats, squares + first), rate), splat(-30)));
+        const Vec either = hn::IfThenElse(is_same, hn::Mul(splat(term.alpha), hn::Sub(splat(1), fall)),
+                                          hn::Mul(splat(term.beta), fall));
+        const Vec cost = hn::IfThenElseZero(hn::Ge(own, splat(0)), either);
+        for (std::size_t index = 0; index < strengths.size(); ++index) {
+            float* sums = columns + index * detail::column_pitch + first;
+            hn::StoreU(hn::MulAdd(splat(strengths[index]), cost, hn::LoadU(floats, sums)), floats, sums);
+        }
+    }
 }
 
 bool orthonormalise(const Block& basis, float* row) {
@@ -131,6 +171,9 @@ namespace ambit::kernels {
 
 HWY_EXPORT(combine_rows);
 HWY_EXPORT(measure_columns);
+HWY_EXPORT(measure_to_box);
+HWY_EXPORT(measure_to_ellipsoid);
+HWY_EXPORT(add_pair_costs);
 HWY_EXPORT(orthonormalise);
 HWY_EXPORT(share_out);
 HWY_EXPORT(add_outer);
@@ -142,6 +185,20 @@ void combine_rows(const Block& block, const float* factors, bool is_triangular, 
 
 void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances) {
     HWY_DYNAMIC_DISPATCH(measure_columns)(block, columns, point, distances);
+}
+
+void measure_to_box(const Block& block, std::size_t columns, const float* lows, const float* highs, float* distances) {
+    HWY_DYNAMIC_DISPATCH(measure_to_box)(block, columns, lows, highs, distances);
+}
+
+void measure_to_ellipsoid(const Block& block, std::size_t columns, const float* centre, const float* factor,
+                          float* distances) {
+    HWY_DYNAMIC_DISPATCH(measure_to_ellipsoid)(block, columns, centre, factor, distances);
+}
+
+void add_pair_costs(const PairTerm& term, std::size_t count, const float* squares, const float* classes,
+                    float other_class, std::span<const float> strengths, float* columns) {
+    HWY_DYNAMIC_DISPATCH(add_pair_costs)(term, count, squares, classes, other_class, strengths, columns);
 }
 
 bool orthonormalise(const Block& basis, float* row) { return HWY_DYNAMIC_DISPATCH(orthonormalise)(basis, row); }

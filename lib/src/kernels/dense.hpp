@@ -1,6 +1,6 @@
 #pragma once
 
-// Small dense algebra, for the classifiers.
+// Small dense algebra, for the classifiers and for the methods that measure in their own way.
 
 #include <cstddef>
 #include <span>
@@ -21,6 +21,24 @@ void combine_rows(const Block& block, const float* factors, bool is_triangular, 
 
 /// The squared distance of each of the first `columns` columns from a point.
 void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances);
+
+/// The Manhattan distance of each such column from a box, which may be a point.
+void measure_to_box(const Block& block, std::size_t columns, const float* lows, const float* highs, float* distances);
+
+/// The squared distance of each from a centre, after the map whose lower triangle is `factor`. They are a tile at most.
+void measure_to_ellipsoid(const Block& block, std::size_t columns, const float* centre, const float* factor,
+                          float* distances);
+
+/// The cost of a pair in WCD-FC: `alpha * (1 - exp(-q * same_rate))` within a class, and else `beta * exp(-q *
+/// other_rate)`.
+struct PairTerm {
+    float alpha, beta, same_rate, other_rate;
+};
+
+/// Adds the cost of each of `count` points' pair with one other, times that one's strength in each cluster, to
+/// `[cluster * column_pitch + point]`. `squares` are their squared distances from it, and a class of -1 is none.
+void add_pair_costs(const PairTerm& term, std::size_t count, const float* squares, const float* classes,
+                    float other_class, std::span<const float> strengths, float* columns);
 
 /// Takes from `row` its part along each row of an orthonormal `basis`, and scales it to length 1. Returns false if
 /// next to nothing is left.

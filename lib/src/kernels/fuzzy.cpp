@@ -55,9 +55,7 @@ private:
     int squarings_;
 };
 
-void memberships(const Table& table, const float* row, float fuzziness, float* memberships) {
-    kernels::distances_by_present(table, row, memberships);
-    const std::size_t count = table.count();
+void soften(std::size_t count, float fuzziness, float* memberships) {
     const Vec nearest = splat(*std::min_element(memberships, memberships + count));
     const Powers powers(fuzziness);
     Vec total = splat(0);
@@ -73,9 +71,10 @@ void memberships(const Table& table, const float* row, float fuzziness, float* m
 }
 
 /// Lanes are rows, so nothing crosses them.
-void weigh(const Table& table, std::size_t rows, float fuzziness, float* columns, float* objectives) {
+void weigh(std::size_t centres, std::size_t rows, float fuzziness, float least_share, float* columns,
+           float* objectives) {
     const Powers powers(fuzziness);
-    const std::size_t end = table.count() * column_pitch;
+    const std::size_t end = centres * column_pitch;
     for (std::size_t row = 0; row < rows; row += lanes) {
         // Lanes past the last row hold old values, which could be slow ones.
         const Mask is_row = hn::FirstN(floats, rows - row);
@@ -90,7 +89,7 @@ void weigh(const Table& table, std::size_t rows, float fuzziness, float* columns
             const Vec closeness = Powers::closeness(nearest, distances_at(at));
             const Vec share = powers.share(closeness);
             total = hn::Add(total, share);
-            const Vec pulling = hn::IfThenElseZero(hn::Ge(share, splat(least_pulling_share)), share);
+            const Vec pulling = hn::IfThenElseZero(hn::Ge(share, splat(least_share)), share);
             hn::StoreU(hn::Mul(pulling, closeness), floats, columns + at);
         }
 
@@ -169,16 +168,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ambit::kernels {
 
-HWY_EXPORT(memberships);
+HWY_EXPORT(soften);
 HWY_EXPORT(weigh);
 HWY_EXPORT(pull);
 
 constinit const FuzzyKernels fuzzy_kernels = {
     [](const Table& table, const float* row, float fuzziness, float* memberships) {
-        HWY_DYNAMIC_DISPATCH(memberships)(table, row, fuzziness, memberships);
+        distances_by_present(table, row, memberships);
+        HWY_DYNAMIC_DISPATCH(soften)(table.count(), fuzziness, memberships);
     },
-    [](const Table& table, std::size_t rows, float fuzziness, float* columns, float* objectives) {
-        HWY_DYNAMIC_DISPATCH(weigh)(table, rows, fuzziness, columns, objectives);
+    [](std::size_t count, float fuzziness, float* distances) {
+        HWY_DYNAMIC_DISPATCH(soften)(count, fuzziness, distances);
+    },
+    [](std::size_t centres, std::size_t rows, float fuzziness, float least_share, float* columns, float* objectives) {
+        HWY_DYNAMIC_DISPATCH(weigh)(centres, rows, fuzziness, least_share, columns, objectives);
     },
     [](const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls) {
         HWY_DYNAMIC_DISPATCH(pull)(table, rows, columns, scratch, pulls);

@@ -51,8 +51,12 @@ private:
 struct FuzzyKernels {
     /// The memberships of a row in `table.count()` centres, by the channels that are not NaN.
     void (*memberships)(const Table& table, const float* row, float fuzziness, float* memberships);
-    /// Turns the distances of `rows` rows into strengths, `u^m`, and gives each row's objective, `sum(u^m * d)`.
-    void (*weigh)(const Table& table, std::size_t rows, float fuzziness, float* columns, float* objectives);
+    /// Turns one row's distances into its memberships.
+    void (*soften)(std::size_t count, float fuzziness, float* distances);
+    /// Turns the distances of `rows` rows into strengths, `u^m`, and gives each row's objective, `sum(u^m * d)`. A
+    /// centre with less than `least_share` of the nearest one's membership gets 0.
+    void (*weigh)(std::size_t centres, std::size_t rows, float fuzziness, float least_share, float* columns,
+                  float* objectives);
     /// Adds complete rows to the pulls, in order.
     void (*pull)(const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls);
 };
@@ -74,7 +78,7 @@ public:
                float* objectives = nullptr) const {
         if (!is_fuzzy()) return nearest(table, rows, indices, distances);
         const bool is_within_reach = nearest(table, rows, indices, distances, &columns[place]);
-        kernels_->weigh(table, rows.count, fuzziness_, &columns[place], objectives);
+        kernels_->weigh(table.count(), rows.count, fuzziness_, least_pulling_share, &columns[place], objectives);
         return is_within_reach;
     }
 

@@ -65,6 +65,7 @@ void distances_by_present(const Table& table, const float* row, float* distances
 std::size_t nearest_few(const Table& table, const float* row, std::span<Match> matches) {
     std::size_t count = 0;
     measure_row(table, row, [&](std::size_t first, Vec found) HWY_ATTR {
+        if (count == matches.size() && hn::AllFalse(floats, hn::Lt(found, splat(matches.back().distance)))) return;
         HWY_ALIGN float distances[lanes];
         hn::Store(found, floats, distances);
         for (std::size_t lane = 0; lane < lanes; ++lane) {

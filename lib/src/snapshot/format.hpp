@@ -9,19 +9,14 @@
 #include <xxhash.h>
 
 #include "ambit/snapshot.hpp"
-#include "stream/engine.hpp"
+#include "stream/model_access.hpp"
 
 namespace ambit {
-
-class SnapshotAccess {
-public:
-    static stream::Engine& engine(const Model& model) { return *model.engine_; }
-};
 
 namespace snapshot {
 
 using batch::Archive;
-using Section = stream::Engine::Section;
+using Section = stream::Learner::Section;
 
 /// Up to eight characters, as the number whose bytes they are.
 constexpr std::uint64_t spelled(std::string_view letters) {
@@ -48,7 +43,8 @@ struct Header {
 static_assert(sizeof(Header) == 24);
 
 inline constexpr std::uint32_t config_tag = tag("CONF");
-inline constexpr std::uint32_t fusion_config_tag = tag("FCNF");
+inline constexpr std::uint32_t more_config_tag = tag("MORE");
+inline constexpr std::uint32_t fusion_tag = tag("FUSE");
 inline constexpr std::uint32_t notes_tag = tag("NOTE");
 
 struct StateSection {
@@ -66,9 +62,9 @@ inline constexpr std::array<StateSection, 8> state_sections{{{tag("TIME"), Secti
                                                              {tag("HELD"), Section::holding},
                                                              {tag("SRCH"), Section::search},
                                                              {tag("STER"), Section::steering, 2},
-                                                             {tag("FUSE"), Section::fusion, 2}}};
+                                                             {tag("OVER"), Section::overlay, 2}}};
 
-constexpr std::uint32_t version_for(const Config& config) { return config.fusion ? 2 : 1; }
+constexpr std::uint32_t version_for(const Config& config) { return config.fusion || !config.is_plain() ? 2 : 1; }
 
 /// All but the given scales, which follow it.
 inline void transfer_settings(Archive& archive, Config& config) {
@@ -76,11 +72,29 @@ inline void transfer_settings(Archive& archive, Config& config) {
             config.scaling, config.half_life, config.expiry, config.sketch_points, config.seed);
 }
 
-inline void transfer_settings(Archive& archive, FusionConfig& config) {
-    std::uint32_t error_trained = config.error_trained ? 1 : 0;
-    archive(config.classes, config.experts, config.scores, config.prototypes, config.training_delay);
-    archive.bounded(error_trained, 1);
-    config.error_trained = error_trained != 0;
+inline void transfer_flag(Archive& archive, bool& flag) {
+    std::uint32_t number = flag ? 1 : 0;
+    archive.bounded(number, 1);
+    flag = number != 0;
+}
+
+/// Those that version 2 adds. A loaded config points at no code.
+inline void transfer_more_settings(Archive& archive, Config& config) {
+    archive(config.metric.kind, config.linkage, config.noise_distance, config.vigilance, config.grid_columns,
+            config.neighbours, config.label_weight);
+    bool has_wcd = config.wcd.has_value();
+    bool has_fusion = config.fusion.has_value();
+    transfer_flag(archive, has_wcd);
+    transfer_flag(archive, has_fusion);
+    if (has_wcd) {
+        WcdConstants& constants = config.wcd ? *config.wcd : config.wcd.emplace();
+        archive(constants.alpha, constants.beta, constants.s1, constants.s2);
+    }
+    if (has_fusion) {
+        FusionConfig& fusion = config.fusion ? *config.fusion : config.fusion.emplace(FusionConfig{.factory = nullptr});
+        archive(fusion.classes, fusion.experts, fusion.scores, fusion.prototypes, fusion.training_delay);
+        transfer_flag(archive, fusion.error_trained);
+    }
 }
 
 }  // namespace snapshot

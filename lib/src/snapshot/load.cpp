@@ -1,43 +1,11 @@
 #include <cstring>
 
 #include "snapshot/format.hpp"
+#include "snapshot/reader.hpp"
 
 namespace ambit {
 namespace snapshot {
 namespace {
-
-using Bytes = std::span<const std::byte>;
-
-/// Reading past the end fails it, and leaves the field as it was.
-class Reader final : public Archive {
-public:
-    explicit Reader(Bytes bytes) : rest_(bytes) {}
-
-    bool is_loading() const override { return true; }
-    Bytes rest() const { return rest_; }
-
-    /// The contents of the next section, which must have this tag.
-    Bytes section(std::uint32_t expected_tag) {
-        std::uint32_t tag = 0;
-        std::uint64_t size = 0;
-        (*this)(tag, size);
-        if (tag != expected_tag) fail();
-        return take(size);
-    }
-
-private:
-    Bytes take(std::uint64_t size) {
-        if (size > rest_.size()) fail();
-        if (failed()) return {};
-        const Bytes taken = rest_.first(static_cast<std::size_t>(size));
-        rest_ = rest_.subspan(taken.size());
-        return taken;
-    }
-
-    void copy(void* bytes, std::size_t size) override { std::ranges::copy(take(size), static_cast<std::byte*>(bytes)); }
-
-    Bytes rest_;
-};
 
 /// A snapshot whose checksums are right.
 struct Outline {
@@ -51,7 +19,7 @@ struct Outline {
     /// Scales take no memory of their own, so a config without them has the same size.
     std::size_t model_bytes() const {
         Config config = settings;
-        config.scaling = Scaling::none;
+        if (config.scaling == Scaling::given) config.scaling = Scaling::none;
         return required_bytes(config);
     }
 };
@@ -84,16 +52,16 @@ Result<Outline> read_outline(Bytes snapshot) {
     transfer_settings(config_reader, outline.settings);
     outline.scales = config_reader.rest();
     if (header.version >= 2) {
-        Reader fusion_reader(reader.section(fusion_config_tag));
-        transfer_settings(fusion_reader, outline.settings.fusion.emplace(FusionConfig{.factory = nullptr}));
-        if (fusion_reader.failed() || !fusion_reader.rest().empty()) return Status::snapshot_damaged;
+        Reader more_reader(reader.section(more_config_tag));
+        transfer_more_settings(more_reader, outline.settings);
+        if (more_reader.failed() || !more_reader.rest().empty()) return Status::snapshot_damaged;
     }
     outline.notes = reader.section(notes_tag);
     outline.state = reader.rest();
 
     const Config& settings = outline.settings;
     const std::size_t scales = settings.scaling == Scaling::given ? settings.channels : 0;
-    if (reader.failed() || config_reader.failed() || settings.algorithm.kind > Algorithm::Kind::fuzzy ||
+    if (reader.failed() || config_reader.failed() || header.version != version_for(settings) ||
         settings.scaling > Scaling::given || outline.model_bytes() == 0 ||
         outline.scales.size() != scales * sizeof(float)) {
         return Status::snapshot_damaged;
@@ -115,21 +83,33 @@ bool has_config(const Outline& outline, const Config& config) {
            stored.fuzziness == config.fuzziness && stored.scaling == config.scaling &&
            stored.half_life == config.half_life && stored.expiry == config.expiry &&
            stored.sketch_capacity() == config.sketch_capacity() && can_hold(config.fusion, stored.fusion) &&
+           stored.metric == config.metric && stored.linkage == config.linkage &&
+           (stored.is_plain() || stored.sketch_points == config.sketch_points) &&
+           stored.noise_distance == config.noise_distance && stored.vigilance == config.vigilance &&
+           stored.grid_columns == config.grid_columns && stored.neighbours == config.neighbours &&
+           stored.wcd == config.wcd && stored.label_weight == config.label_weight &&
            std::ranges::equal(outline.scales, std::as_bytes(config.scales));
 }
 
-/// The engine is new, or just reset.
-Status read_state(stream::Engine& engine, const Outline& outline) {
+/// The model is new, or just reset.
+Status read_state(Model& model, const Outline& outline) {
+    stream::Learner& learner = ModelAccess::learner(model);
     Reader reader(outline.state);
     bool is_whole = true;
-    for (const StateSection& expected : state_sections) {
-        if (expected.since > version_for(outline.settings)) continue;
-        Reader section(reader.section(expected.tag));
-        engine.transfer(expected.section, section);
+    const auto read_section = [&](std::uint32_t tag, auto transfer) {
+        Reader section(reader.section(tag));
+        transfer(section);
         is_whole = is_whole && !section.failed() && section.rest().empty();
+    };
+    for (const StateSection& expected : state_sections) {
+        if (expected.since <= version_for(outline.settings))
+            read_section(expected.tag, [&](Reader& from) { learner.transfer(expected.section, from); });
     }
-    if (is_whole && !reader.failed() && reader.rest().empty() && engine.finish_loading()) return Status::ok;
-    engine.reset();
+    if (outline.settings.fusion)
+        read_section(fusion_tag, [&](Reader& from) { learner.audience().follower->transfer(from); });
+    if (is_whole && !reader.failed() && reader.rest().empty() && learner.finish_loading() && model.invariants_hold())
+        return Status::ok;
+    ModelAccess::reset(model);
     return Status::snapshot_damaged;
 }
 
@@ -142,20 +122,24 @@ Result<SnapshotInfo> inspect(std::span<const std::byte> snapshot) {
     return SnapshotInfo{outline->model_bytes(), outline->notes};
 }
 
-Result<Model> load(std::span<const std::byte> snapshot) {
+Result<Model> load(std::span<const std::byte> snapshot, const std::optional<FusionConfig>& fusion) {
     const auto outline = snapshot::read_outline(snapshot);
     if (!outline) return outline.error();
     float scales[channel_limit];
     std::ranges::copy(outline->scales, reinterpret_cast<std::byte*>(scales));
     Config config = outline->settings;
-    config.algorithm = config.algorithm == fuzzy ? fuzzy : kmeans;
+    config.algorithm = algorithms[static_cast<std::size_t>(config.algorithm.kind)];
+    config.metric = metrics[static_cast<std::size_t>(config.metric.kind)];
     if (config.fusion) config.fusion->factory = &stream::fusion_factory;
     config.scales = {scales, outline->scales.size() / sizeof(float)};
     if (validate(config) != Status::ok) return Status::snapshot_damaged;
 
-    Result<Model> model = Model::create(config);
+    if (fusion && !snapshot::can_hold(fusion, config.fusion)) return Status::incompatible_model;
+    if (fusion) config.fusion = fusion;
+
+    Result<Model> model = ModelAccess::create(config);
     if (!model) return model;
-    const Status status = snapshot::read_state(SnapshotAccess::engine(*model), *outline);
+    const Status status = snapshot::read_state(*model, *outline);
     if (status != Status::ok) return status;
     return model;
 }
@@ -164,10 +148,9 @@ Status restore(Model& model, std::span<const std::byte> snapshot) {
     const auto outline = snapshot::read_outline(snapshot);
     if (!outline) return outline.error();
     if (!snapshot::has_config(*outline, model.config())) return Status::incompatible_model;
-    stream::Engine& engine = SnapshotAccess::engine(model);
-    engine.reset();
-    const Status status = snapshot::read_state(engine, *outline);
-    engine.show_codebook();
+    ModelAccess::reset(model);
+    const Status status = snapshot::read_state(model, *outline);
+    ModelAccess::learner(model).show_codebook();
     return status;
 }
 

@@ -36,20 +36,20 @@ private:
     std::uint64_t size_ = 0;
 };
 
-void write_all(Writer& writer, const Header& header, stream::Engine& engine, std::span<const std::byte> notes) {
+void write_all(Writer& writer, const Header& header, stream::Learner& learner, std::span<const std::byte> notes) {
     writer.write(std::as_bytes(std::span(&header, 1)));
+    Config config = learner.config();
     writer.section(config_tag, [&](Writer& to) {
-        Config config = engine.config();
         transfer_settings(to, config);
         to.write(std::as_bytes(config.scales));
     });
-    if (std::optional<FusionConfig> fusion = engine.config().fusion)
-        writer.section(fusion_config_tag, [&](Writer& to) { transfer_settings(to, *fusion); });
+    if (header.version >= 2) writer.section(more_config_tag, [&](Writer& to) { transfer_more_settings(to, config); });
     writer.section(notes_tag, [&](Writer& to) { to.write(notes); });
     for (const StateSection& state : state_sections) {
         if (state.since > header.version) continue;
-        writer.section(state.tag, [&](Writer& to) { engine.transfer(state.section, to); });
+        writer.section(state.tag, [&](Writer& to) { learner.transfer(state.section, to); });
     }
+    if (config.fusion) writer.section(fusion_tag, [&](Writer& to) { learner.audience().follower->transfer(to); });
     writer(writer.checksum());
 }
 
@@ -57,15 +57,15 @@ void write_all(Writer& writer, const Header& header, stream::Engine& engine, std
 }  // namespace snapshot
 
 Status save(const Model& model, Sink& sink, std::span<const std::byte> notes) {
-    stream::Engine& engine = SnapshotAccess::engine(model);
+    stream::Learner& learner = ModelAccess::learner(model);
     snapshot::Header header{.version = snapshot::version_for(model.config())};
     snapshot::Writer ruler(nullptr);
-    snapshot::write_all(ruler, header, engine, notes);
+    snapshot::write_all(ruler, header, learner, notes);
     header.size = ruler.size();
     header.checksum = header.right_checksum();
 
     snapshot::Writer writer(&sink);
-    snapshot::write_all(writer, header, engine, notes);
+    snapshot::write_all(writer, header, learner, notes);
     return writer.failed() ? Status::write_failed : Status::ok;
 }
 

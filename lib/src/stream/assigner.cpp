@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/fuzzy.hpp"
+#include "stream/geometry.hpp"
 #include "stream/rows_of.hpp"
 
 namespace ambit::stream {
@@ -21,7 +22,63 @@ void fill_if_wanted(std::span<T> column, std::size_t position, std::size_t count
 
 }  // namespace
 
+bool Assigner::prepare(std::span<float> row) const { return geometry_ == nullptr || geometry_->prepare(row); }
+
+void Assigner::complete(std::span<float> row) const {
+    const auto is_missing = [](float value) { return std::isnan(value); };
+    if (count_ == 0 || std::ranges::none_of(row, is_missing)) return;
+    const std::span<const float> centroid = centroids[kernels::nearest_by_present(table_, row.data()).index];
+    for (std::size_t c = 0; c < row.size(); ++c) {
+        if (is_missing(row[c])) row[c] = config_.metric.is_binary() ? std::round(centroid[c]) : centroid[c];
+    }
+}
+
+const float* Assigner::ready(const float* row, std::span<float, input_limit> copy) const {
+    const std::span<float> own = copy.first(config_.channels);
+    std::copy_n(row, own.size(), own.begin());
+    prepare(own);
+    complete(own);
+    return own.data();
+}
+
+std::size_t Assigner::nearest_few(const float* row, std::span<kernels::Match> matches) const {
+    if (geometry_ == nullptr) return kernels::nearest_few(table_, row, matches);
+    std::array<float, input_limit> copy;
+    const std::size_t count = geometry_->nearest_few(ready(row, copy), matches);
+    for (kernels::Match& match : matches.first(count)) match.index = listed[match.index].slot;
+    return count;
+}
+
+bool Assigner::match(const kernels::Rows& rows, Slot* slots, float* distances) const {
+    if (geometry_ == nullptr) return kernels::nearest(table_, rows, slots, distances);
+    geometry_->match(rows, slots, distances);
+    bool is_ordinary = true;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+        std::uint32_t within_reach = 0;
+        for (std::size_t c = 0; c < config_.channels; ++c)
+            within_reach += std::abs(rows[i][c] - table_.origin[c]) <= table_.reach[c] ? 1 : 0;
+        if (within_reach != config_.channels) distances[i] = std::nanf("");
+        is_ordinary &= !std::isnan(distances[i]);
+        slots[i] = listed[slots[i]].slot;
+    }
+    return is_ordinary;
+}
+
 Reading Assigner::read(const float* row) const {
+    if (geometry_ == nullptr || count_ == 0) return read_by_table(row);
+    Reading reading{.is_valid = true, .is_complete = true};
+    if (match({row, 1, config_.channels}, &reading.slot, &reading.distance)) return reading;
+    reading = read_by_table(row);
+    std::array<float, input_limit> copy;
+    std::copy_n(row, config_.channels, copy.begin());
+    if (!reading.is_valid || !prepare({copy.data(), config_.channels})) return {};
+    geometry_->match({ready(row, copy), 1, config_.channels}, &reading.slot, &reading.distance);
+    reading.slot = listed[reading.slot].slot;
+
+    return reading;
+}
+
+Reading Assigner::read_by_table(const float* row) const {
     Reading reading;
     bool has_value = false;
     std::uint32_t measured = 0;
@@ -68,14 +125,15 @@ bool Assigner::fits(const Samples& samples, const Assignments& results) const {
            has(results.memberships, config_.capacity());
 }
 
-Tally Assigner::assign(const Samples& samples, const Assignments& results) const {
+Tally Assigner::assign(const Samples& samples, const Assignments& results, std::size_t start) const {
     Tally tally;
     for_rows_of(samples, [&](const kernels::Rows& rows, std::size_t position) {
+        position += start;
         for (std::size_t first = 0; first < rows.count; first += kernels::tile_rows) {
             const kernels::Rows tile = rows.slice(first, std::min(kernels::tile_rows, rows.count - first));
             Slot slots[kernels::tile_rows];
             float distances[kernels::tile_rows];
-            if (kernels::nearest(table_, tile, slots, distances)) {
+            if (match(tile, slots, distances)) {
                 tally.outliers += report(tile, slots, distances, results, position + first);
                 continue;
             }
@@ -134,7 +192,14 @@ void Assigner::report(const float* row, const Assignment& found, const Assignmen
 void Assigner::write_memberships(const float* row, Slot slot, std::span<float> memberships) const {
     std::ranges::fill(memberships, 0.0F);
     if (memberships.empty() || slot == no_slot) return;
-    if (config_.algorithm.fuzzy_kernels == nullptr) {
+    if (geometry_ != nullptr) {
+        std::array<float, input_limit> copy;
+        const auto index = static_cast<std::uint32_t>(std::ranges::lower_bound(contexts(), slot, {}, &Context::slot) -
+                                                      contexts().begin());
+        geometry_->memberships(ready(row, copy), index, memberships.data());
+        for (std::uint32_t place = count_; place-- > 0;)
+            memberships[listed[place].slot] = std::exchange(memberships[place], 0.0F);
+    } else if (config_.algorithm.fuzzy_kernels == nullptr) {
         memberships[slot] = 1;
     } else {
         config_.algorithm.fuzzy_kernels->memberships(table_, row, config_.fuzziness, memberships.data());

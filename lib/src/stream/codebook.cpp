@@ -22,7 +22,7 @@ Result<Assignment> Codebook::assign(std::span<const float> sample, std::span<flo
 Result<Tally> Codebook::assign(const Samples& samples, const Assignments& results) const {
     if (!assigner_->fits(samples, results)) return Status::wrong_shape;
     if (contexts().empty()) return Status::not_ready;
-    return assigner_->assign(samples, results);
+    return assigner_->assign(samples, results, 0);
 }
 
 }  // namespace ambit

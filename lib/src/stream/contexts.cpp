@@ -62,13 +62,12 @@ void Contexts::introduce(std::size_t channel, float value) {
     ledger.for_each_live([&](Slot slot) { ledger.means[slot][channel] = ledger.centroid(slot)[channel] = value; });
     for (std::uint32_t point = 0; point < sketch.size(); ++point) sketch.points[point][channel] = value;
     for (Slot slot = 0; slot < steering.anchored.size(); ++slot) steering.anchors[slot][channel] = value;
-    if (follower != nullptr) follower->follow_channel(channel, value);
+    if (audience.follower != nullptr) audience.follower->follow_channel(channel, value);
 }
 
 void Contexts::announce(Event::Kind kind, Slot slot, ContextId other) const {
-    const Event event{kind, ledger.records[slot].id, slot, other};
-    if (follower != nullptr) follower->follow_event(event, other != no_context ? ledger.slot_of(other) : no_slot);
-    if (listener != nullptr) listener->on_event(event);
+    audience.announce({kind, ledger.records[slot].id, slot, other},
+                      other != no_context ? ledger.slot_of(other) : no_slot);
 }
 
 void Contexts::fade(double factor) {

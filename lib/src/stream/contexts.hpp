@@ -1,16 +1,21 @@
 #pragma once
 
-#include "stream/follower.hpp"
+#include "stream/learner.hpp"
 #include "stream/sketch.hpp"
 #include "stream/steering.hpp"
 
 namespace ambit::stream {
 
+/// A context whose last sample came before this time is idle.
+inline double idle_since(const Config& config, double now) {
+    return config.half_life != 0 ? now - config.half_life : 0;
+}
+
 /// The contexts as the model knows them: their exact account and their points in the sketch. What changes the set of
 /// contexts goes through here, so that the two agree and the listener hears of it.
 class Contexts {
 public:
-    Contexts(const detail::ModelMemory& memory, const Config& config)
+    Contexts(const detail::EngineMemory& memory, const Config& config)
         : ledger(memory.ledger, config.algorithm == fuzzy),
           sketch(memory.sketch),
           steering(memory.steering),
@@ -20,8 +25,7 @@ public:
     Ledger ledger;
     Sketch sketch;
     Steering steering;
-    Follower* follower = nullptr;
-    Listener* listener = nullptr;
+    Audience audience;
 
     /// Starts a context in a free slot. It must be given a sample next.
     Slot found(std::span<const float> position, double now);

@@ -1,7 +1,9 @@
 // How each version of the codebook follows from the ledger.
 
 #include <cmath>
+#include <functional>
 
+#include "batch/partition.hpp"
 #include "stream/assigner.hpp"
 #include "stream/scales.hpp"
 
@@ -15,6 +17,13 @@ constexpr float novel_radii = 2.45F;
 using kernels::saturated;
 
 }  // namespace
+
+Reach reach_of(double spread, double samples, double mean_spread, double radii) {
+    // A context of few samples borrows the spread of the others.
+    const double borrowed = std::max(1 / (1 + samples * samples), 1e-6);
+    return {saturated(std::sqrt((1 - borrowed) * spread + borrowed * mean_spread)),
+            saturated(radii * std::sqrt(std::max(spread, mean_spread)))};
+}
 
 void Assigner::derive(const Ledger& ledger, const Steering& steering, bool is_warming_up) {
     double total_variance = 0;
@@ -41,11 +50,35 @@ void Assigner::copy(std::span<const Context> contexts, std::span<const float> sc
     count_ = 0;
     std::ranges::fill(entries, detail::SlotEntry{});
     for (Context context : contexts) {
-        std::ranges::copy(context.centroid, centroids[context.slot].begin());
+        if (context.centroid.data() != centroids[context.slot].data())
+            std::ranges::copy(context.centroid, centroids[context.slot].begin());
         context.centroid = centroids[context.slot];
         list(context);
     }
     derive_table();
+}
+
+void Assigner::transfer(Archive& archive) {
+    archive(version, channel_scales, deviations);
+    archive.bounded(count_, config_.capacity());
+    for (Context& context : listed.first(count_)) {
+        archive.bounded(context.slot, config_.capacity() - 1);
+        archive(context.id, context.weight, context.radius, context.outlier_distance, context.node,
+                centroids[context.slot]);
+        if (archive.is_loading()) context.centroid = centroids[context.slot];
+    }
+    if (archive.is_loading()) copy(contexts(), channel_scales);
+}
+
+bool Assigner::can_hold(std::span<const Context> contexts, std::span<const float> scales) {
+    const auto is_context = [&](const Context& context) {
+        return context.id != no_context && context.slot < context_limit && context.radius > 0 &&
+               context.outlier_distance >= 0 && context.centroid.size() == scales.size() &&
+               batch::is_within_limit(context.centroid);
+    };
+    const auto is_scale = [](float scale) { return scale == 0 || scale >= std::numeric_limits<float>::min(); };
+    return std::ranges::all_of(scales, is_scale) && std::ranges::all_of(contexts, is_context) &&
+           std::ranges::adjacent_find(contexts, std::greater_equal(), &Context::slot) == contexts.end();
 }
 
 void Assigner::set_scale(std::size_t channel, float scale) {
@@ -92,14 +125,10 @@ void Assigner::derive_contexts(const Ledger& ledger, const Steering& steering, d
     std::ranges::fill(entries, detail::SlotEntry{});
     ledger.for_each_live([&](Slot slot) {
         const ContextRecord& record = ledger.records[slot];
-        const double spread = spread_of(slot);
-        // A context of few samples borrows the spread of the others.
-        const double samples = record.support / ledger.unit_weight();
-        const double borrowed = std::max(1 / (1 + samples * samples), 1e-6);
-        const auto radius = saturated(std::sqrt((1 - borrowed) * spread + borrowed * mean_error_));
-        const float outlier_distance =
-            is_warming_up ? kernels::infinity : saturated(outlier_radii * std::sqrt(std::max(spread, mean_error_)));
-        list({record.id, record.weight, centroids[slot], slot, radius, outlier_distance});
+        const Reach reach =
+            reach_of(spread_of(slot), record.support / ledger.unit_weight(), mean_error_, outlier_radii);
+        list({record.id, record.weight, centroids[slot], slot, reach.radius,
+              is_warming_up ? kernels::infinity : reach.outlier_distance});
     });
 }
 

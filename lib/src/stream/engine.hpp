@@ -10,60 +10,59 @@
 
 namespace ambit::stream {
 
-/// The inside of a `Model`. It leads each sample through the parts, and keeps their timetable.
+/// Learns a stream by plain k-means or fuzzy c-means. It leads each sample through the parts, and keeps their
+/// timetable.
 ///
 /// Everything happens at fixed sample counts. A tile of samples never crosses such a count, and the rest of it is
 /// matched anew if a sample changes the codebook. That is why the cut into calls cannot matter.
-class Engine {
+class Engine final : public Learner {
 public:
-    /// The parts of the state, as a snapshot stores them.
-    enum class Section : std::uint8_t { progress, ledger, sketch, mini_batch, holding, search, steering, fusion };
-
-    /// Builds an engine in a buffer of `required_bytes(config)`.
-    static Engine* create(const Config& config, std::byte* buffer);
-    /// Back to the state of a new one, with the same listener.
-    void reset();
+    /// In a zeroed block. Any scales of the config must last.
+    static Engine* create(const Config& config, std::byte* block);
 
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
 
-    const Config& config() const { return config_; }
-    const Assigner& codebook() const { return codebook_; }
-    Tally tally() const { return tally_; }
-    std::uint64_t reorganisations() const { return reorganisations_; }
-    void set_listener(Listener* listener) { contexts_.listener = listener; }
-    Follower* follower() const { return contexts_.follower; }
+    const Config& config() const override { return config_; }
+    const Assigner& codebook() const override { return codebook_; }
+    Tally tally() const override { return tally_; }
+    std::uint64_t reorganisations() const override { return reorganisations_; }
+    Audience& audience() override { return contexts_.audience; }
+    Engine& engine() override { return *this; }
     const Ledger& ledger() const { return contexts_.ledger; }
+    bool is_sheltered(Slot slot) const {
+        return contexts_.is_sheltered(slot, idle_since(config_, clock_.now()), codebook_.gains());
+    }
     /// A change to it takes effect with `end_batch`, which must follow at once.
     Steering& steering() { return contexts_.steering; }
 
     // engine.cpp: the path of a sample
-    /// The results go to `results` from the place `start` on.
-    void learn(const Samples& samples, const Assignments& results, std::size_t start = 0);
-    Result<Assignment> learn_one(const float* row, float weight, std::span<float> memberships);
+    void learn(const Samples& samples, const Assignments& results, std::size_t start) override;
+    Result<Assignment> learn_one(const float* row, float weight, std::span<float> memberships) override;
 
     // timetable.cpp: what happens between samples
     void end_batch();
-    /// To the listener.
-    void show_codebook() const;
-    void settle();
-    void skip_past(ContextId id, std::uint64_t version);
+    void settle() override;
+    void skip_past(ContextId id, std::uint64_t version) override;
 
     // merge.cpp
-    void merge(const Engine& other, std::span<ContextId> new_ids);
+    void merge(const Learner& other, std::span<const std::uint16_t> classes, std::span<ContextId> new_ids) override;
 
-    // recount.cpp
+    // tables.cpp
+    /// Gives a new engine a context for each of the `centres` that owns a sample. Without `sketch` it is good for its
+    /// codebook alone.
+    void install(const Samples& table, std::span<const std::uint16_t> owners, std::span<const float> centres,
+                 bool sketch);
     /// Replaces the contexts' accounts with those of a table's samples. A context that gets none retires.
     void recount(const Samples& table);
 
     // state.cpp
-    void transfer(Section section, Archive& archive);
-    /// Rebuilds what a snapshot leaves out. Returns false if the loaded state is impossible.
-    bool finish_loading();
-    bool is_sound() const;
+    void transfer(Section section, Archive& archive) override;
+    bool finish_loading() override;
+    bool is_sound() const override;
 
 private:
-    Engine(const Config& config, const detail::ModelMemory& memory, std::byte* buffer);
+    Engine(const Config& config, const detail::EngineMemory& memory);
 
     // engine.cpp
     std::size_t learn_tile(const kernels::Rows& rows, const Assignments& results, std::size_t position);
@@ -95,7 +94,7 @@ private:
     void take_context(const Engine& other, Slot theirs);
 
     Config config_;
-    std::byte* buffer_;
+
     Assigner codebook_;
     Contexts contexts_;
     Reorganiser reorganiser_;

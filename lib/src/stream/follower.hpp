@@ -7,8 +7,9 @@
 namespace ambit::stream {
 
 class Engine;
+class Learner;
 
-/// The classifiers, as the engine sees them: something that follows the contexts, and is stored and merged with them.
+/// The classifiers, as a learner sees them: something that follows the contexts, and is stored and merged with them.
 class Follower : public Fusion {
 public:
     /// `other` is the slot of the event's other context, or `no_slot` if it has none yet.
@@ -20,12 +21,14 @@ public:
     /// A channel that no sample has had yet gets its first value.
     virtual void follow_channel(std::size_t channel, float value) = 0;
 
-    /// Has the engine learn the samples, and teaches the classifiers each label right after its sample.
+    /// Has the learner learn the samples, and teaches the classifiers each label right after its sample.
     virtual Status learn(const Samples& samples, const Assignments& results) = 0;
 
     virtual bool has_room_for(const Follower& other) const = 0;
-    /// After the engines have merged.
-    virtual void merge(const Follower& other) = 0;
+    /// Enters the other's experts and classes, and gives the number here of each class.
+    virtual void take_names(const Follower& other, std::span<std::uint16_t> classes) = 0;
+    /// After that, and after the contexts have merged.
+    virtual void merge(const Follower& other, std::span<const std::uint16_t> classes) = 0;
 
     virtual void transfer(batch::Archive& archive) = 0;
     virtual bool is_sound() const = 0;
@@ -36,8 +39,8 @@ protected:
 
 /// Only a `FusionConfig` points at it, so a program without one links no classifiers.
 struct FollowerFactory {
-    /// In a zeroed block of `FusionMemory::bytes`.
-    Follower* (*create)(Engine& engine, std::span<std::byte> block);
+    /// In a zeroed block for a `FusionMemory`.
+    Follower* (*create)(Learner& learner, std::span<std::byte> block);
 };
 
 }  // namespace ambit::stream

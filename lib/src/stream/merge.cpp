@@ -14,7 +14,9 @@ const float* known_part(std::span<const float> row, std::span<const float> cover
 
 }  // namespace
 
-void Engine::merge(const Engine& other, std::span<ContextId> new_ids) {
+void Engine::merge(const Learner& other_learner, std::span<const std::uint16_t> /*classes*/,
+                   std::span<ContextId> new_ids) {
+    const auto& other = static_cast<const Engine&>(other_learner);
     reorganiser_.cancel();
     pour_batch();
     contexts_.ledger.count_samples_of(other.contexts_.ledger);

@@ -5,25 +5,15 @@ namespace {
 
 using Job = batch::Workbench::Job;
 
-/// Live, the contexts change in small steps, so that few samples change their id at once.
-constexpr batch::Effort live_effort{
-    .passes = 2, .patience = 1, .centres_per_move = 16, .swaps = 1, .least_gain = 0.01F};
-constexpr batch::Effort thorough_effort{
-    .passes = 30, .patience = 60, .centres_per_move = 3, .swaps = 1000, .least_gain = 2e-4F};
-
 /// The live contexts stay unless a search saves this share of their error. On a thinned sketch, less is chance.
 constexpr double least_adopted_gain = 0.003;
-
-/// Counting the contexts starts from clusters of at least this many samples.
-constexpr double least_samples_per_cluster = 12;
 
 }  // namespace
 
 void Reorganiser::start(bool is_thorough, double now) {
     is_thorough_ = is_thorough;
     contexts_.renew_stand_ins();
-    const double half_life = codebook_.config().half_life;
-    const double idle_since = half_life != 0 ? now - half_life : 0;
+
     const Ledger& ledger = contexts_.ledger;
     ledger.for_each_live([&](Slot slot) {
         const double weight = ledger.records[slot].weight;
@@ -33,7 +23,7 @@ void Reorganiser::start(bool is_thorough, double now) {
             blur += contexts_.sketch.blurs[slot][c] * codebook_.gains()[c] * codebook_.gains()[c];
         }
 
-        const bool is_sheltered = contexts_.is_sheltered(slot, idle_since, codebook_.gains());
+        const bool is_sheltered = contexts_.is_sheltered(slot, idle_since(codebook_.config(), now), codebook_.gains());
         const double standing = is_sheltered ? 2 * batch::sheltered_support : std::min(contexts_.standing(slot), 1e12);
         strata_[slot] = {kernels::saturated(standing / weight),
                          kernels::saturated(std::min(blur / weight, ledger.spread(slot, codebook_.gains())))};
@@ -49,10 +39,10 @@ void Reorganiser::start(bool is_thorough, double now) {
         swaps_.start(bench_, config.contexts, effort());
     } else {
         phase_ = Phase::refining;
-        const double finest = std::min<double>(config.max_contexts, samples() / least_samples_per_cluster);
+
         batch::Effort refining = effort();
         refining.patience = 1;
-        swaps_.start(bench_, static_cast<std::uint32_t>(finest), refining);
+        swaps_.start(bench_, batch::Census::finest_count(config.max_contexts, samples()), refining);
     }
 }
 
@@ -140,7 +130,7 @@ double Reorganiser::samples() const {
     return std::max(1.0, contexts_.ledger.total(&ContextRecord::weight) / contexts_.ledger.unit_weight());
 }
 
-batch::Effort Reorganiser::effort() const { return is_thorough_ ? thorough_effort : live_effort; }
+batch::Effort Reorganiser::effort() const { return is_thorough_ ? batch::thorough_effort : batch::live_effort; }
 
 void Reorganiser::transfer(Archive& archive) {
     archive(phase_);

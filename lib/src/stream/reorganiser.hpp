@@ -11,7 +11,7 @@ namespace ambit::stream {
 class Reorganiser {
 public:
     /// Keeps references to `contexts` and `codebook`.
-    Reorganiser(const detail::ModelMemory& memory, Contexts& contexts, const Assigner& codebook)
+    Reorganiser(const detail::EngineMemory& memory, Contexts& contexts, const Assigner& codebook)
         : bench_(memory.workbench, codebook.config()),
           strata_(memory.strata),
           contexts_(contexts),

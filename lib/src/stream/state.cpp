@@ -1,19 +1,16 @@
 // An engine's state as a whole: setting it up, storing it and checking it.
 
-#include <cstring>
 #include <new>
 
-#include "ambit/model.hpp"
 #include "stream/engine.hpp"
 
 namespace ambit::stream {
 
-static_assert(sizeof(Engine) <= detail::ModelMemory::engine_bytes);
+static_assert(sizeof(Engine) <= detail::EngineMemory::engine_bytes);
 static_assert(std::is_trivially_destructible_v<Engine>);
 
-Engine::Engine(const Config& config, const detail::ModelMemory& memory, std::byte* buffer)
+Engine::Engine(const Config& config, const detail::EngineMemory& memory)
     : config_(config),
-      buffer_(buffer),
       codebook_(memory.codebook, config_),
       contexts_(memory, config_),
       reorganiser_(memory, contexts_, codebook_),
@@ -23,24 +20,12 @@ Engine::Engine(const Config& config, const detail::ModelMemory& memory, std::byt
       schedule_(config),
       regroup_memory_(memory.regroup) {}
 
-Engine* Engine::create(const Config& config, std::byte* buffer) {
-    detail::Arena arena(buffer);
-    const detail::ModelMemory memory(arena, detail::Shape(config));
-    // The scales go first and are spared, because on a reset they are in this buffer already.
-    Config own = config;
-    own.scales = memory.given_scales.first(config.scales.size());
-    if (!own.scales.empty()) std::memmove(memory.given_scales.data(), config.scales.data(), own.scales.size_bytes());
-    std::fill(buffer, std::as_writable_bytes(memory.given_scales).data(), std::byte{});
-
-    auto* engine = new (memory.engine.data()) Engine(own, memory, buffer);
+Engine* Engine::create(const Config& config, std::byte* block) {
+    detail::Arena arena(block);
+    const detail::EngineMemory memory(arena, detail::Shape(config));
+    auto* engine = new (memory.engine.data()) Engine(config, memory);
     engine->derive();
-    if (own.fusion) engine->contexts_.follower = own.fusion->factory->create(*engine, memory.fusion);
     return engine;
-}
-
-void Engine::reset() {
-    Listener* listener = contexts_.listener;
-    create(Config(config_), buffer_)->set_listener(listener);
 }
 
 void Engine::transfer(Section section, Archive& archive) {
@@ -63,8 +48,8 @@ void Engine::transfer(Section section, Archive& archive) {
             return reorganiser_.transfer(archive);
         case Section::steering:
             return contexts_.steering.transfer(archive);
-        case Section::fusion:
-            return contexts_.follower->transfer(archive);
+        case Section::overlay:
+            return;
     }
 }
 
@@ -82,8 +67,7 @@ bool Engine::is_sound() const {
     bool sound = ledger.is_sound() && sketch.is_sound(ledger) && batch_.is_sound(ledger) && holding_.is_sound() &&
                  reorganiser_.is_sound() && thinning_.is_sound() && clock_.is_sound() && batch_end_ > steps_ &&
                  batch_start_time_ >= 0 && batch_start_time_ <= clock_.now() &&
-                 codebook_.contexts().size() == ledger.count() && contexts_.steering.is_sound() &&
-                 (follower() == nullptr || follower()->is_sound());
+                 codebook_.contexts().size() == ledger.count() && contexts_.steering.is_sound();
     std::size_t indexed = 0;
     ledger.for_each_live([&](Slot slot) {
         const auto members = sketch.members(slot);

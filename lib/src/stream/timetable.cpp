@@ -97,14 +97,8 @@ void Engine::publish() {
     if (!is_stamped_) size = std::min(size, longest_batch());
     batch_end_ = steps_ + (steps_ < warm_up_samples ? 1 : static_cast<std::uint64_t>(std::max(size, 1.0)));
     ++codebook_.version;
-    if (contexts_.follower != nullptr) contexts_.follower->follow_codebook();
+    if (audience().follower != nullptr) audience().follower->follow_codebook();
     show_codebook();
-}
-
-void Engine::show_codebook() const {
-    if (contexts_.listener != nullptr) {
-        contexts_.listener->on_codebook(Codebook(codebook_), tally_.accepted + tally_.rejected);
-    }
 }
 
 double Engine::longest_batch() const {
@@ -130,7 +124,7 @@ void Engine::search(batch::Budget budget) {
         pour_batch();
         regroup(contexts_, reorganiser_.bench(), batch_, regroup_memory_);
         ++reorganisations_;
-        if (contexts_.follower != nullptr) contexts_.follower->follow_regrouping();
+        if (audience().follower != nullptr) audience().follower->follow_regrouping();
         publish();
     }
     schedule_.note_search(contexts_.ledger.total(&ContextRecord::weight), codebook_.mean_error());

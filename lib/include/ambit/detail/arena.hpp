@@ -42,6 +42,14 @@ private:
     std::size_t used_ = 0;
 };
 
+/// The size of the arrays that a `Memory` lays out.
+template <class Memory, class... Arguments>
+constexpr std::size_t bytes_of(const Arguments&... arguments) {
+    Arena ruler;
+    const Memory memory(ruler, arguments...);
+    return ruler.used();
+}
+
 /// A row of channels for each context or point.
 template <class T>
 class Grid {

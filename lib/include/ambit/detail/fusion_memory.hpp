@@ -107,13 +107,6 @@ struct FusionMemory {
           trainer(arena, config.error_trained ? contexts : 0, config.error_trained ? channels : 0),
           class_names(arena.take<Name>(config.classes)) {}
 
-    static constexpr std::size_t bytes(const Config& config) {
-        if (!config.fusion) return 0;
-        Arena ruler;
-        const FusionMemory memory(ruler, *config.fusion, config.channels, config.capacity());
-        return ruler.used();
-    }
-
     std::span<std::byte> fuser;
     BankMemory plain, stacked;
     FittingMemory fitting;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every array of a model, on one page. It is in a public header only so that `required_bytes` can be a constant
+// Every array of a plain model, on one page. It is in a public header only so that `required_bytes` can be a constant
 // expression. The classes that give these arrays their meaning are in lib/src.
 
 #include <cstddef>
@@ -29,16 +29,15 @@ struct Shape {
         : channels(config.channels),
           contexts(config.capacity()),
           points(config.sketch_capacity()),
-          is_fuzzy(config.algorithm == fuzzy),
-          is_steered(config.fusion && config.fusion->error_trained),
-          fusion_bytes(FusionMemory::bytes(config)) {}
+          is_fuzzy(config.algorithm.kind == Algorithm::Kind::fuzzy),
+          is_steered(config.fusion && config.fusion->error_trained) {}
 
     std::size_t channels;
     std::size_t contexts;
     std::size_t points;
     bool is_fuzzy;
     bool is_steered;
-    std::size_t fusion_bytes;
+
     /// A search adds a few centres before it drops as many.
     std::size_t centres = contexts + contexts / 4 + 1;
 };
@@ -252,11 +251,11 @@ struct RegroupMemory {
     std::span<Donor> donors;
 };
 
-struct ModelMemory {
+struct EngineMemory {
     /// Room for the objects that hold the scalars and point at the arrays.
-    static constexpr std::size_t engine_bytes = 672 + 192 * sizeof(void*);
+    static constexpr std::size_t engine_bytes = 736 + 192 * sizeof(void*);
 
-    constexpr ModelMemory(Arena& arena, const Shape& shape)
+    constexpr EngineMemory(Arena& arena, const Shape& shape)
         : codebook(arena, shape),
           workbench(arena, shape),
           mini_batch(arena, shape),
@@ -267,8 +266,7 @@ struct ModelMemory {
           sketch(arena, shape),
           strata(arena.take<Stratum>(shape.contexts)),
           gates(arena.take<Gate>(shape.contexts)),
-          fusion(arena.take<std::byte>(shape.fusion_bytes, shape.fusion_bytes != 0 ? cache_line : 1)),
-          given_scales(arena.take<float>(shape.channels)),
+
           spare_rows(arena, 2, shape.channels),
           engine(arena.take<std::byte>(engine_bytes, alignof(double))) {}
 
@@ -282,8 +280,7 @@ struct ModelMemory {
     SketchMemory sketch;
     std::span<Stratum> strata;
     std::span<Gate> gates;
-    std::span<std::byte> fusion;
-    std::span<float> given_scales;
+
     Grid<float> spare_rows;
     std::span<std::byte> engine;
 };
