@@ -16,10 +16,11 @@ from pathlib import Path
 import numpy as np
 from bridge import DATA, ROOT, print_row
 from fusion import TRAINED, ambit, assign, mean_errors, read, write_table
-from quality import LOGS, SHAPES, missed_clusters
+from quality import LOGS, missed
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
 
+SHAPES = ["s1", "s3", "a3", "unbalance", "birch1"]
 CONTEXTS = {
     "kmeans": "",
     "fuzzy": "--algorithm fuzzy",
@@ -31,15 +32,15 @@ CONTEXTS = {
 
 def kmeans(folder: Path) -> None:
     print_row("Missed clusters in 5 seeds", *SHAPES)
-    missed = []
+    counts = []
     for name in SHAPES:
         path = DATA / f"shapes/{name}.csv.gz"
         table = np.loadtxt(path, delimiter=",", skiprows=1)
         truth = np.array([table[table[:, -1] == label, :-1].mean(axis=0) for label in np.unique(table[:, -1])])
         fits = [json.loads(ambit("fit", path, "--ignore", "label", "-k", len(truth), "--seed", seed, "--json"))
                 for seed in range(5)]
-        missed.append(sum(missed_clusters(np.array([c["centroid"] for c in fit["contexts"]]), truth) for fit in fits))
-    print_row("", *missed)
+        counts.append(sum(missed(np.array([c["centroid"] for c in fit["contexts"]]), truth) for fit in fits))
+    print_row("", *counts)
 
     print_row("Over KMeans(n_init=10): error at k = 4, 8, 16, 32", "", "", "", "", "speed")
     for name in LOGS:

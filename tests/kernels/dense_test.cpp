@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "batch/symmetric.hpp"
+#include "kernels/rows.hpp"
 #include "support/targets.hpp"
 
 namespace ambit::kernels {
@@ -47,6 +48,46 @@ TEST_CASE("rows are combined, and columns measured") {
             REQUIRE(whole[column] == Approx(sum).margin(1e-4));
             REQUIRE(distances[column] == Approx(distance).margin(1e-4));
         }
+    });
+}
+
+TEST_CASE("a tile is measured to boxes and ellipsoids, and gives its scatter and pair costs") {
+    for_each_target_and_size([](std::size_t size, std::size_t /*pitch*/) {
+        const std::size_t columns = std::min(size, tile_rows);
+        std::vector<float> cells = noise<float>(size * tile_rows);
+        const Block tile{cells.data(), size, tile_rows};
+        const std::vector<float> centre = noise<float>(size), highs(size, 1),
+                                 factor = noise<float>(detail::triangle(size));
+        std::vector<float> weights = noise<float>(columns), to_box(tile_rows), to_ellipsoid(tile_rows),
+                           classes(tile_rows), pairs(2 * detail::column_pitch);
+        weights.resize(tile_rows);
+        for (std::size_t i = 0; i < tile_rows; ++i) classes[i] = static_cast<float>(i % 3) - 1;
+        std::vector<double> scatter(factor.size());
+        measure_to_box(tile, columns, centre.data(), highs.data(), to_box.data());
+        measure_to_ellipsoid(tile, columns, centre.data(), factor.data(), to_ellipsoid.data());
+        add_scatter(tile, columns, centre.data(), weights.data(), scatter.data());
+        add_pair_costs({2, 3, 0.1F, 0.2F}, columns, to_box.data(), classes.data(), 1, std::array{1.0F, 0.5F},
+                       pairs.data());
+        for (std::size_t i = 0; i < columns; ++i) {
+            double box = 0;
+            double ellipsoid = 0;
+            for (std::size_t row = 0, cell = 0; row < size; ++row) {
+                double image = 0;
+                for (std::size_t other = 0; other <= row; ++other, ++cell) {
+                    image += factor[cell] * (tile[other][i] - centre[other]);
+                    scatter[cell] -= weights[i] * (tile[row][i] - centre[row]) * (tile[other][i] - centre[other]);
+                }
+                box += std::max(0.0F, centre[row] - tile[row][i]);
+                ellipsoid += image * image;
+            }
+            const double pair = classes[i] < 0    ? 0
+                                : classes[i] == 1 ? 2 * (1 - std::exp(-0.1 * box))
+                                                  : 3 * std::exp(-0.2 * box);
+            REQUIRE(to_box[i] == Approx(box).margin(1e-4));
+            REQUIRE(to_ellipsoid[i] == Approx(ellipsoid).epsilon(1e-4).margin(1e-5));
+            REQUIRE(pairs[detail::column_pitch + i] == Approx(pair / 2).margin(1e-5));
+        }
+        CHECK(std::ranges::all_of(scatter, [](double rest) { return std::abs(rest) < 1e-4; }));
     });
 }
 

@@ -137,6 +137,12 @@ TEST_CASE("the path of Lloyd's centres runs from the given ones to the result") 
     CHECK(result.objective == Approx(1));
 }
 
+TEST_CASE("in a long table, a cluster of a few rows far away is found") {
+    const Lessons lessons = Lessons(2).at({0, 0}, 60000, "a", 1).at({8, 0}, 60000, "b", 1).at({0, 900}, 2, "c", 1);
+    CHECK(finds_all(fitted({.channels = 2, .contexts = 3, .scaling = Scaling::none}, lessons),
+                    {{0, 0}, {8, 0}, {0, 900}}, 2));
+}
+
 TEST_CASE("a fit's scales leave a remote glitch out, as those of a stream do") {
     const Lessons lessons = Lessons(2).at({0, 0}, 500, "a").at({1, 0}, 500, "b").at({1e7F, 0}, 1, "c");
     CHECK(purity(fitted({.channels = 2, .contexts = 3}, lessons), lessons) == 1);

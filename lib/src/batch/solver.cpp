@@ -5,10 +5,12 @@ namespace {
 
 /// Attempts that are only compared take this many points, and this many for each cluster.
 constexpr std::uint32_t trial_points = 4096;
-constexpr std::uint32_t trial_points_per_cluster = 64;
+constexpr std::uint32_t trial_points_per_cluster = 16;
 constexpr std::uint32_t trial_iterations = 40;
-/// The warm clusters stay unless others are better by this share, so that ids do not change for nothing.
-constexpr double least_gain_over_warm = 0.01;
+/// So does the swap search, with these numbers. It then goes on briefly with all, for the sake of rare clusters.
+constexpr std::uint32_t search_points_at_least = 16384;
+constexpr std::uint32_t search_points_per_cluster = 256;
+constexpr std::uint32_t patience_with_all = 4;
 
 /// 0 if the clusters are to be counted.
 std::uint32_t fixed_count(const Config& config) {
@@ -39,7 +41,7 @@ bool Solver::compares_with_search() const {
 PointSet Solver::search_points() const {
     kernels::Rows rows = work_.points();
     if (!work_.search_weights.empty()) rows.weights = work_.search_weights.data();
-    return {rows, work_.point_strata, work_.strata, work_.owners.first(work_.size)};
+    return {rows, work_.point_strata, work_.strata, work_.owners.first(work_.in_use)};
 }
 
 void Solver::start_search() {
@@ -48,6 +50,10 @@ void Solver::start_search() {
     for (std::uint32_t index = 0; index < work_.warm_count; ++index) bench.trial.add(work_.warm_centres[index]);
     if (work_.warm_count == 0) bench.trial.add(work_.values[0]);
     work_.wanted = work_.config.capacity();
+    // Counting must see a few points of even a rare cluster.
+    const std::uint32_t enough = (work_.config.contexts == 0 ? 4 : 1) *
+                                 std::max(search_points_at_least, search_points_per_cluster * work_.wanted);
+    work_.in_use = work_.size > 2 * enough && work_.warm_count == 0 ? enough : work_.size;
     if (work_.config.contexts != 0) {
         phase_ = Phase::swapping;
         return swaps_.start(bench, work_.wanted, plan_.effort);
@@ -55,7 +61,7 @@ void Solver::start_search() {
     phase_ = Phase::refining;
     Effort effort = plan_.effort;
     effort.patience = 1;
-    swaps_.start(bench, Census::finest_count(work_.config.max_contexts, work_.size), effort);
+    swaps_.start(bench, Census::finest_count(work_.config.max_contexts, work_.in_use), effort);
 }
 
 void Solver::search(Budget& budget) {
@@ -65,13 +71,18 @@ void Solver::search(Budget& budget) {
     if (phase_ == Phase::refining) {
         if (swaps_.advance(bench, search_points(), budget)) return;
         phase_ = Phase::counting;
-        census_.start(bench, work_.warm_count, work_.size);
+        census_.start(bench, work_.warm_count, work_.in_use);
     } else if (phase_ == Phase::counting) {
         if (census_.advance(bench, search_points(), budget)) return;
         phase_ = Phase::swapping;
         swaps_.start(bench, bench.trial.count(), plan_.effort);
     } else if (!swaps_.advance(bench, search_points(), budget)) {
         if (work_.config.contexts == 0) work_.wanted = bench.trial.count();
+        if (std::exchange(work_.in_use, work_.size) != work_.size) {
+            Effort effort = plan_.effort;
+            effort.patience = patience_with_all;
+            return swaps_.start(bench, work_.wanted, effort);
+        }
         phase_ = Phase::choosing;
         if (method_.wants_another_search(work_, ++searches_)) start_search();
     }
@@ -96,8 +107,12 @@ void Solver::choose(Budget& budget) {
     const std::uint32_t first = *attempt_from(warm_attempt);
     const bool is_only = !attempt_from(first + 1);
     // Restarts that were asked for are the textbook's, on all points.
-    if (!is_only && plan_.start == Start::everything)
-        work_.in_use = std::min(work_.size, std::max(trial_points, trial_points_per_cluster * work_.wanted));
+    if (!is_only && plan_.start == Start::everything) {
+        // The lightest cluster that the search has found must show among them.
+        const double lightest = std::max(1.0, std::ranges::min(work_.bench.trial.all(), {}, &Cluster::weight).weight);
+        const double enough = std::max<double>(trial_points, trial_points_per_cluster / lightest * work_.size);
+        work_.in_use = static_cast<std::uint32_t>(std::min<double>(work_.size, enough));
+    }
     best_attempt_ = first;
     best_score_ = std::numeric_limits<double>::max();
     phase_ = is_only ? Phase::final : Phase::trying;
@@ -125,7 +140,7 @@ void Solver::begin_attempt(std::uint32_t attempt, bool is_final, Budget& budget)
 }
 
 void Solver::end_attempt(Budget& budget) {
-    const double score = method_.score(work_) * (work_.attempt == warm_attempt ? 1 - least_gain_over_warm : 1);
+    const double score = method_.score(work_) * (work_.attempt == warm_attempt ? 1 - plan_.loyalty : 1);
     if (score < best_score_) {
         best_score_ = score;
         best_attempt_ = work_.attempt;
@@ -140,7 +155,7 @@ void Solver::step(Budget& budget) {
     if (phase_ == Phase::choosing) return choose(budget);
     budget -= method_.cost_of_pass(work_) + 1;
     has_converged_ = method_.iterate(work_);
-    const bool is_brief = !is_final() && compares_with_search();
+    const bool is_brief = phase_ == Phase::trying && compares_with_search();
     if (++work_.iteration < (is_brief ? std::min(trial_iterations, plan_.iterations) : plan_.iterations) &&
         !has_converged_)
         return;
@@ -172,7 +187,7 @@ void Solver::transfer(Archive& archive) {
             work_.chosen_constants.s1, work_.chosen_constants.s2);
     work_.bench.transfer_setup(archive);
     if (!is_busy()) return;
-    archive(plan_.start, plan_.restarts, plan_.iterations, searches_);
+    archive(plan_.start, plan_.restarts, plan_.iterations, plan_.loyalty, searches_);
     plan_.effort.transfer(archive);
     archive(seed_);
     if (archive.is_loading()) work_.start = plan_.start;

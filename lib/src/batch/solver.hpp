@@ -13,6 +13,8 @@ struct Plan {
     std::uint32_t restarts = 0;
     std::uint32_t iterations = 0;
     Effort effort{};
+    /// The warm clusters stay unless others are better by this share.
+    float loyalty = 0;
 };
 
 /// Runs a method on some work, a pass at a time.

@@ -65,7 +65,7 @@ void SwapSearch::begin_swap(Workbench& bench, const PointSet& points) {
 void SwapSearch::merge_one(Workbench& bench, Budget& budget) {
     const auto pair = bench.trial.count() > bench.best.count() ? bench.cheapest_pair(budget) : std::nullopt;
     if (pair) return bench.trial.merge(*pair);
-    bench.order(Job::lloyd, std::clamp<std::uint32_t>(effort_.passes / 2, 1, 4));
+    bench.order(Job::lloyd, std::max(std::clamp<std::uint32_t>(effort_.passes / 2, 1, 4), effort_.passes / 8));
     step_ = Step::duel;
 }
 

@@ -72,6 +72,24 @@ void measure_to_ellipsoid(const Block& block, std::size_t columns, const float* 
     }
 }
 
+void add_scatter(const Block& block, std::size_t columns, const float* centre, const float* weights, double* triangle) {
+    for (std::size_t row = 0; row < block.rows; ++row) {
+        HWY_ALIGN float weighted[tile_rows];
+        for (std::size_t first = 0; first < columns; first += lanes) {
+            const Vec offset = hn::Sub(hn::LoadU(floats, block[row] + first), splat(centre[row]));
+            hn::Store(hn::Mul(offset, hn::LoadU(floats, weights + first)), floats, weighted + first);
+        }
+        for (std::size_t other = 0; other <= row; ++other) {
+            Vec sum = splat(0);
+            for (std::size_t first = 0; first < columns; first += lanes) {
+                const Vec offset = hn::Sub(hn::LoadU(floats, block[other] + first), splat(centre[other]));
+                sum = hn::MulAdd(offset, hn::Load(floats, weighted + first), sum);
+            }
+            *triangle++ += hn::GetLane(hn::SumOfLanes(floats, sum));
+        }
+    }
+}
+
 void add_pair_costs(const PairTerm& term, std::size_t count, const float* squares, const float* classes,
                     float other_class, std::span<const float> strengths, float* columns) {
     for (std::size_t first = 0; first < count; first += lanes) {
@@ -173,6 +191,7 @@ HWY_EXPORT(combine_rows);
 HWY_EXPORT(measure_columns);
 HWY_EXPORT(measure_to_box);
 HWY_EXPORT(measure_to_ellipsoid);
+HWY_EXPORT(add_scatter);
 HWY_EXPORT(add_pair_costs);
 HWY_EXPORT(orthonormalise);
 HWY_EXPORT(share_out);
@@ -199,6 +218,10 @@ void measure_to_ellipsoid(const Block& block, std::size_t columns, const float* 
 void add_pair_costs(const PairTerm& term, std::size_t count, const float* squares, const float* classes,
                     float other_class, std::span<const float> strengths, float* columns) {
     HWY_DYNAMIC_DISPATCH(add_pair_costs)(term, count, squares, classes, other_class, strengths, columns);
+}
+
+void add_scatter(const Block& block, std::size_t columns, const float* centre, const float* weights, double* triangle) {
+    HWY_DYNAMIC_DISPATCH(add_scatter)(block, columns, centre, weights, triangle);
 }
 
 bool orthonormalise(const Block& basis, float* row) { return HWY_DYNAMIC_DISPATCH(orthonormalise)(basis, row); }

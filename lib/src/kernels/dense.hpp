@@ -29,6 +29,10 @@ void measure_to_box(const Block& block, std::size_t columns, const float* lows, 
 void measure_to_ellipsoid(const Block& block, std::size_t columns, const float* centre, const float* factor,
                           float* distances);
 
+/// Adds each such column's outer product about a centre, times its weight, to a lower triangle. Weights past the last
+/// column are 0.
+void add_scatter(const Block& block, std::size_t columns, const float* centre, const float* weights, double* triangle);
+
 /// The cost of a pair in WCD-FC: `alpha * (1 - exp(-q * same_rate))` within a class, and else `beta * exp(-q *
 /// other_rate)`.
 struct PairTerm {

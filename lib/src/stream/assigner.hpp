@@ -63,6 +63,8 @@ public:
     float novel_distance(Slot slot) const;
     float outlier_distance(Slot slot) const { return entries[slot].outlier_distance; }
 
+    /// As `kernels::nearest`, for up to a tile of rows. There must be a context.
+    bool match(const kernels::Rows& rows, Slot* slots, float* distances) const;
     Reading read(const float* row) const;
     Assignment assignment(const Reading& reading) const;
 
@@ -93,8 +95,7 @@ public:
 
 private:
     Reading read_by_table(const float* row) const;
-    /// As `kernels::nearest`.
-    bool match(const kernels::Rows& rows, Slot* slots, float* distances) const;
+
     /// A prepared and complete copy, for the geometry.
     const float* ready(const float* row, std::span<float, input_limit> copy) const;
     void set_scale(std::size_t channel, float scale);

@@ -25,6 +25,8 @@ constexpr std::uint64_t first_look = 16;
 constexpr std::uint64_t last_look = 4096;
 /// To the solver, a regime that is too light or idle to defend itself weighs this share of an even stratum.
 constexpr double sheltered_share = 0.5;
+/// So that ids do not change for nothing.
+constexpr float loyalty = 0.01F;
 constexpr std::uint32_t live_iterations = 50;
 constexpr std::uint32_t thorough_iterations = 300;
 
@@ -60,14 +62,41 @@ void Overlay::learn(const Samples& samples, const Assignments& results, std::siz
         return;
     }
     for_rows_of(samples, [&](const kernels::Rows& rows, std::size_t position) {
-        for (std::size_t i = 0; i < rows.count; ++i) {
-            Samples sample = samples.slice(position + i, 1);
-            sample.values = rows[i];
-            const std::uint64_t steps = steps_;
-            codebook_.report(rows[i], take(sample), results, start + position + i);
-            if (steps_ != steps) do_duties();
+        for (std::size_t done = 0; done < rows.count;) {
+            const std::size_t count = std::min(kernels::tile_rows, rows.count - done);
+            done += learn_tile(rows.slice(done, count), samples.slice(position + done, count), results,
+                               start + position + done);
         }
     });
+}
+
+std::size_t Overlay::learn_tile(const kernels::Rows& rows, const Samples& samples, const Assignments& results,
+                                std::size_t position) {
+    std::array<Slot, kernels::tile_rows> slots;
+    std::array<float, kernels::tile_rows> distances;
+    distances.fill(std::nanf(""));
+    if (!codebook_.contexts().empty()) codebook_.match(rows, slots.data(), distances.data());
+    const std::uint64_t version = codebook_.version;
+    std::size_t done = 0;
+    for (; done < rows.count && codebook_.version == version; ++done) {
+        Samples sample = samples.slice(done, 1);
+        sample.values = rows[done];
+        const std::uint64_t steps = steps_;
+        Assignment found;
+        if (ingest(sample)) {
+            if (codebook_.contexts().empty()) solve_first();
+            found = codebook_.assignment(std::isnan(distances[done])
+                                             ? codebook_.read(rows[done])
+                                             : Reading{.slot = slots[done], .distance = distances[done]});
+            ++tally_.accepted;
+            tally_.outliers += found.outlier ? 1 : 0;
+        } else {
+            ++tally_.rejected;
+        }
+        codebook_.report(rows[done], found, results, position + done);
+        if (steps_ != steps) do_duties();
+    }
+    return done;
 }
 
 Result<Assignment> Overlay::learn_one(const float* row, float weight, std::span<float> memberships) {
@@ -106,19 +135,10 @@ bool Overlay::ingest(const Samples& sample) {
     return true;
 }
 
-Assignment Overlay::take(const Samples& sample) {
-    if (!ingest(sample)) {
-        ++tally_.rejected;
-        return {};
-    }
-    if (codebook_.contexts().empty() && reservoir_.size() != 0) {
-        start_solving(Start::everything, false);
-        solve(std::numeric_limits<batch::Budget>::max());
-    }
-    const Assignment found = codebook_.assignment(codebook_.read(sample.values));
-    ++tally_.accepted;
-    tally_.outliers += found.outlier ? 1 : 0;
-    return found;
+void Overlay::solve_first() {
+    if (reservoir_.size() == 0) return;
+    start_solving(Start::everything, false);
+    solve(std::numeric_limits<batch::Budget>::max());
 }
 
 void Overlay::absorb(const Samples& table) {
@@ -177,7 +197,8 @@ void Overlay::start_solving(Start start, bool is_thorough) {
     credit_ = -4 * batch::Budget{reservoir_.size()};
     solver_->start({.start = start,
                     .iterations = is_thorough ? thorough_iterations : live_iterations,
-                    .effort = is_thorough ? batch::thorough_effort : batch::live_effort});
+                    .effort = is_thorough ? batch::thorough_effort : batch::live_effort,
+                    .loyalty = loyalty});
 }
 
 void Overlay::load_work() {

@@ -53,7 +53,11 @@ private:
     // overlay.cpp
     /// Gives a sample to the engine and the reservoir. Returns false if it is rejected.
     bool ingest(const Samples& sample);
-    Assignment take(const Samples& sample);
+    /// Stops after a sample that brings a new codebook. Returns how many it has learned.
+    std::size_t learn_tile(const kernels::Rows& rows, const Samples& samples, const Assignments& results,
+                           std::size_t position);
+    /// So that the first sample has a context.
+    void solve_first();
     void do_duties();
     void start_solving(batch::Start start, bool is_thorough);
     void load_work();

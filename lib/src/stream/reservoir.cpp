@@ -33,6 +33,7 @@ void Reservoir::put(const float* row, float weight, Slot slot, std::uint16_t lab
 }
 
 void Reservoir::label(const float* row, std::uint16_t label) {
+    if (std::ranges::count(classes.first(size_), batch::no_label) == 0) return;
     const auto is_match = [&](std::uint32_t point) {
         const auto agrees = [](float kept, float given) {
             return std::isnan(kept) || std::abs(kept - given) <= 2e-7F * std::abs(given);

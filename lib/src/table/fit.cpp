@@ -16,6 +16,10 @@ using Start = FitOptions::Start;
 constexpr std::uint32_t default_restarts = 10;
 /// The model's scales leave remote glitches out, which it can tell only from the contexts. So it may solve again.
 constexpr int most_rounds = 3;
+constexpr std::uint32_t long_table = 65536;
+constexpr std::uint32_t warming_iterations = 40;
+constexpr batch::Effort table_effort{
+    .passes = 100, .patience = 90, .centres_per_move = 3, .swaps = 1000, .least_gain = 2e-5F};
 
 const batch::Method& method_of(const Config& config) {
     if (config.algorithm == geodesic) return batch::geodesic_method;
@@ -59,7 +63,7 @@ std::vector<std::uint32_t> good_rows(const Config& config, const Samples& table,
         if (is_valid && stream::has_weight(table.weight(i))) good.push_back(i);
     }
     batch::Random random{config.seed};
-    for (std::size_t left = good.size(); left > 1 && config.algorithm != art && !config.is_plain(); --left)
+    for (std::size_t left = good.size(); left > 1 && config.algorithm != art; --left)
         std::swap(good[left - 1], good[(random.next() >> 11U) % left]);
     return good;
 }
@@ -114,18 +118,17 @@ public:
         work_.warm_count = static_cast<std::uint32_t>(options.centres.size() / work_.channels());
         for (std::uint32_t index = 0; index < work_.warm_count; ++index)
             work_.space.apply(&options.centres[index * work_.channels()], work_.warm_centres[index].data());
+        if (options.start == Start::swap_search && &method_of(work_.config) == &batch::kmeans_method) warm_up(options);
         const bool is_seeded = options.start == Start::plus_plus || options.start == Start::random_samples;
         solver_.start({static_cast<batch::Start>(options.start),
                        is_seeded && options.restarts == 0 ? default_restarts : options.restarts, options.max_iterations,
-                       batch::thorough_effort});
+                       table_effort});
         fitted.path.clear();
         if (options.keeps_memberships && work_.config.algorithm == wcd)
             strengths_.resize(rows_.size() * work_.config.capacity());
         work_.kept_strengths = strengths_;
         while (solver_.is_busy()) {
-            // Enough for a whole pass of the swap search.
-            batch::Budget budget = 4 * batch::Budget{work_.size} + 4096;
-            solver_.step(budget);
+            step();
             if (options.keeps_path && (solver_.is_final() || !solver_.is_busy())) fitted.path.push_back(centroids());
         }
         const bool is_halved = work_.clustering.reports_cosine() && work_.config.linkage == Linkage::centre;
@@ -155,6 +158,24 @@ public:
     }
 
 private:
+    void step() {
+        // Enough for a whole pass of the swap search.
+        batch::Budget budget = 4 * batch::Budget{work_.size} + 4096;
+        solver_.step(budget);
+    }
+
+    /// A few minima are out of the reach of single swaps. Unless a table is long, restarts are cheap enough to look for
+    /// those first, and the search goes on from their best.
+    void warm_up(const FitOptions& options) {
+        if (work_.config.contexts == 0 || work_.size > long_table || work_.channels() > input_limit) return;
+        solver_.start(
+            {batch::Start::plus_plus, default_restarts, std::min(options.max_iterations, warming_iterations)});
+        while (solver_.is_busy()) step();
+        work_.warm_count = work_.clustering.count;
+        std::ranges::copy(work_.clustering.centres.first(work_.warm_count), work_.warm_centres.data());
+        std::ranges::copy(work_.owners, work_.warm_owners.begin());
+    }
+
     const Samples& table_;
     Work work_;
     batch::Solver solver_;

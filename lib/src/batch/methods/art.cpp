@@ -12,21 +12,25 @@ namespace {
 constexpr float first_vigilance = 0.75F;
 constexpr float easing = 1.1F;
 
+/// Among very many points, some always lie just outside a box that they prefer, and it would creep on for hundreds of
+/// passes.
+constexpr float negligible_growth = 2e-3F;
+
 void set_box(const Clustering& boxes, std::uint32_t index, std::span<const float> point) {
     std::ranges::copy(point, std::ranges::copy(point, boxes.shapes[index].begin()).out);
 }
 
-/// Returns whether the box has grown.
-bool take_in(const Clustering& boxes, std::uint32_t index, const float* point) {
+/// Returns by how much the box has grown.
+float take_in(const Clustering& boxes, std::uint32_t index, const float* point) {
     float* lows = boxes.shapes[index].data();
     float* highs = lows + boxes.channels();
-    std::uint32_t outside = 0;
+    float growth = 0;
     for (std::size_t c = 0; c < boxes.channels(); ++c) {
-        outside += point[c] < lows[c] || point[c] > highs[c] ? 1 : 0;
+        growth += std::abs(point[c] - std::clamp(point[c], lows[c], std::max(lows[c], highs[c])));
         lows[c] = std::min(lows[c], point[c]);
         highs[c] = std::max(highs[c], point[c]);
     }
-    return outside != 0;
+    return growth;
 }
 
 class FuzzyArt final : public Method {
@@ -60,18 +64,20 @@ class FuzzyArt final : public Method {
             bool is_stale = false;
             for (std::size_t row = 0; row < rows.count && !is_stale; ++row, ++next) {
                 if (!Clustering::breaks_vigilance(costs[row])) {
-                    is_stale = take_in(boxes, indices[row], rows[row]);
+                    const float growth = take_in(boxes, indices[row], rows[row]);
+                    is_stale = growth > 0;
+                    has_changed |= growth > negligible_growth;
                 } else if (boxes.count < work.wanted) {
                     std::ranges::copy(work.values[next], boxes.centres[boxes.count].begin());
                     set_box(boxes, boxes.count++, work.values[next]);
-                    is_stale = true;
+                    is_stale = has_changed = true;
                 } else if (work.config.vigilance == 0 && boxes.greatest_box < boxes.whole_box) {
                     boxes.greatest_box = std::min(boxes.greatest_box * easing, boxes.whole_box);
                     start_boxes(work, work.attempt == warm_attempt ? work.warm_count : 0);
                     return false;
                 }
             }
-            has_changed |= is_stale;
+
             stride = is_stale ? detail::most_lanes : Tile::most_rows(work.channels());
         }
         return !has_changed;

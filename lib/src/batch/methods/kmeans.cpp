@@ -6,14 +6,7 @@
 namespace ambit::batch {
 namespace {
 
-constexpr std::uint32_t small_table = 4096;
-
 class KMeans final : public Method {
-    /// On a small table, minima that differ by a point or two are too close for the swap search to tell apart.
-    std::uint32_t seeded_attempts(const Work& work) const override {
-        return work.warm_count == 0 && work.size <= small_table ? 10 : 0;
-    }
-
     bool iterate(Work& work) const override {
         const bool has_changed = work.reassign();
         if (work.iteration != 0 && !has_changed) return true;

@@ -127,6 +127,7 @@ class Wcd final : public Method {
                     membership > 1e-5F ? labels.reference_weights[r] * std::pow(membership, work.config.fuzziness) : 0;
             }
         }
+        const double before = work.objective;
         std::uint32_t next = 0;
         float greatest_change = 0;
         const auto observe = [&](const kernels::Rows& tile, std::size_t first) {
@@ -150,7 +151,10 @@ class Wcd final : public Method {
         };
         fuzzy_pass(
             work, [&](const kernels::Rows& tile, std::size_t first) { add_pair_costs(work, tile, first); }, observe);
-        return work.move_centres() && greatest_change < 1e-4F;
+        // Where the references are only a sample, exactness is no use.
+        const bool is_close = work.in_use > detail::reference_limit && work.iteration > 1 &&
+                              std::abs(before - work.objective) <= 1e-5 * before;
+        return (work.move_centres() && greatest_change < 1e-4F) || is_close;
     }
 
     /// The held-out error of a linear classifier in each cluster: the nearest of its classes' means.
