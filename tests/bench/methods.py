@@ -50,9 +50,9 @@ def kmeans(folder: Path) -> None:
         ratios, ours, theirs = [], 0.0, 0.0
         for k in (4, 8, 16, 32):
             start = time.perf_counter()
-            error = json.loads(ambit("fit", path, "--ignore", "label", "-k", k, "--scale", "none", "--json"))["objective"]
+            fit = json.loads(ambit("fit", path, "--ignore", "label", "-k", k, "--scale", "none", "--json"))
             middle = time.perf_counter()
-            ratios.append(error / KMeans(k, n_init=10, random_state=0).fit(rows).inertia_)
+            ratios.append(fit["objective"] / KMeans(k, n_init=10, random_state=0).fit(rows).inertia_)
             ours, theirs = ours + middle - start, theirs + time.perf_counter() - middle
         print_row(name, *(f"{ratio:.4f}" for ratio in ratios), f"{theirs / ours:.1f}x")
 

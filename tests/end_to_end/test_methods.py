@@ -34,8 +34,8 @@ class Table:
     def fit(self, *options, weighted=True, k=K):
         """Sets the report, the centres, and each row's context, distance and memberships."""
         model = self.folder / "model"
-        self.report = ambit_json("fit", self.path, "--label", "y", "--weight" if weighted else "--ignore", "w", "--scale",
-                                 "none", "--fuzziness", M, *(["-k", k] if k else []), *options, "-o", model)
+        self.report = ambit_json("fit", self.path, "--label", "y", "--weight" if weighted else "--ignore", "w",
+                                 "--scale", "none", "--fuzziness", M, *(["-k", k] if k else []), *options, "-o", model)
         self.v = np.array([context["centroid"] for context in self.report["contexts"]])
         ids = [context["id"] for context in self.report["contexts"]]
         columns = range(4 + len(ids))
@@ -120,7 +120,8 @@ def test_medians_and_majorities(tmp_path, metric, name):
         np.testing.assert_allclose(weights @ np.abs(members - centre), least, rtol=1e-5)
 
 
-@pytest.mark.parametrize("metric, name", [("euclidean",) * 2, ("manhattan", "cityblock"), ("cosine",) * 2, ("jaccard",) * 2])
+@pytest.mark.parametrize("metric, name",
+                         [("euclidean",) * 2, ("manhattan", "cityblock"), ("cosine",) * 2, ("jaccard",) * 2])
 def test_medoids(tmp_path, metric, name):
     table = Table(tmp_path, binary=metric == "jaccard")
     table.fit("--metric", metric, *([] if metric == "jaccard" else ["--linkage", "medoid"]))
@@ -138,7 +139,8 @@ def test_nearest_member(table):
     between = cdist(table.x, table.x) + np.diag(np.full(240, np.inf))
     table.check_objective(np.where(table.owners[:, None] == table.owners, between, np.inf).min(axis=1))
     probes = np.random.default_rng(1).normal(2, 2, size=(100, 4))
-    text = ambit("assign", table.folder / "model", write_table(table.folder / "probes.csv", probes, "x0,x1,x2,x3")).stdout
+    path = write_table(table.folder / "probes.csv", probes, "x0,x1,x2,x3")
+    text = ambit("assign", table.folder / "model", path).stdout
     found = np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1, usecols=(0, 1))
     np.testing.assert_allclose(found[:, 1], cdist(probes, table.x).min(axis=1), rtol=1e-4)
     assert metrics.adjusted_rand_score(found[:, 0], table.owners[cdist(probes, table.x).argmin(axis=1)]) == 1
@@ -148,7 +150,8 @@ def test_farthest_member(table):
     table.x += 20 * np.eye(4)[np.arange(240) % K]
     write_table(table.path, np.c_[table.x, table.w, table.y], "x0,x1,x2,x3,w,y")
     table.fit("--linkage", "farthest")
-    table.check_assignment(np.stack([cdist(table.x, table.x[table.owners == owner]).max(axis=1) for owner in range(K)], 1))
+    farthest = [cdist(table.x, table.x[table.owners == owner]).max(axis=1) for owner in range(K)]
+    table.check_assignment(np.stack(farthest, 1))
     table.check_objective(table.distances)
 
 
@@ -207,7 +210,8 @@ def test_fuzzy_art(table, vigilance):
         before, winners = np.array(categories), []
         for x in np.c_[cube, 1 - cube]:
             choices = [-np.minimum(x, w).sum() / (1e-3 + w.sum()) for w in categories]
-            passing = [j for j in np.argsort(choices, kind="stable") if np.minimum(x, categories[j]).sum() >= vigilance * 4]
+            passing = [j for j in np.argsort(choices, kind="stable")
+                       if np.minimum(x, categories[j]).sum() >= vigilance * 4]
             winners.append(passing[0] if passing else len(categories))
             categories += [] if passing else [x]
             categories[winners[-1]] = np.minimum(x, categories[winners[-1]])
@@ -311,7 +315,8 @@ def test_the_four_group_example():
         ("iris.csv.gz", "-k 3", 78.8514, None),
         ("iris.csv.gz", "-k 3 --algorithm fuzzy --fuzziness 2", 60.5057,
          [[5.0040, 3.4141, 1.4828, 0.2535], [5.8889, 2.7611, 4.3640, 1.3973], [6.7750, 3.0524, 5.6468, 2.0535]]),
-        ("four_groups.csv", "-k 2 --algorithm wcd --fuzziness 2 --wcd 16,16,2,0.05", 814.52, [[2.088, 0.026], [6.401, -0.039]]),
+        ("four_groups.csv", "-k 2 --algorithm wcd --fuzziness 2 --wcd 16,16,2,0.05", 814.52,
+         [[2.088, 0.026], [6.401, -0.039]]),
     ],
 )
 def test_reference_values(name, options, objective, centres):
@@ -331,5 +336,6 @@ def test_the_third_of_the_four_groups(method, kept, membership):
 
 @pytest.mark.parametrize("name, k", [("spiral", 3), ("chainlink", 2)])
 def test_geodesic_on_public_shapes(name, k):
-    report = ambit_json("fit", data_file(f"shapes/{name}.csv.gz"), "--label", "label", "-k", k, "--algorithm", "geodesic")
+    path = data_file(f"shapes/{name}.csv.gz")
+    report = ambit_json("fit", path, "--label", "label", "-k", k, "--algorithm", "geodesic")
     assert report["indices"]["adjusted_rand"] >= 0.95

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace ambit::batch {
@@ -16,6 +17,7 @@ struct Random {
 
     /// Its high bits are the best.
     std::uint64_t next() { return scrambled(state += 0x9E3779B97F4A7C15); }
+    std::size_t below(std::size_t limit) { return static_cast<std::size_t>((next() >> 11) % limit); }
     /// In [0, 1).
     float uniform() { return static_cast<float>(static_cast<std::int32_t>(next() >> 40)) * 0x1p-24F; }
 };

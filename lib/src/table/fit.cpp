@@ -64,7 +64,7 @@ std::vector<std::uint32_t> good_rows(const Config& config, const Samples& table,
     }
     batch::Random random{config.seed};
     for (std::size_t left = good.size(); left > 1 && config.algorithm != art; --left)
-        std::swap(good[left - 1], good[(random.next() >> 11U) % left]);
+        std::swap(good[left - 1], good[random.below(left)]);
     return good;
 }
 

@@ -113,7 +113,7 @@ std::optional<double> silhouette_of(const Placed& placed, Metric metric) {
     batch::Random random{1};
     const std::size_t count = std::min(chosen.size(), silhouette_samples);
     for (std::size_t i = 0; i < count && count < chosen.size(); ++i)
-        std::swap(chosen[i], chosen[i + (random.next() >> 11U) % (chosen.size() - i)]);
+        std::swap(chosen[i], chosen[i + random.below(chosen.size() - i)]);
     chosen.resize(count);
     std::vector<float> values;
     std::vector<double> masses(placed.count);

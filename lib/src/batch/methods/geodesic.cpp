@@ -40,7 +40,7 @@ public:
         std::vector<float> strengths(size_ * pitch);
         double objective = 0;
         for (std::size_t first = 0; first < size_; first += kernels::tile_rows) {
-            const std::size_t count = std::min(kernels::tile_rows, size_ - first);
+            const std::size_t count = std::min<std::size_t>(kernels::tile_rows, size_ - first);
             for (std::size_t index = 0; index < medoids.size(); ++index)
                 std::copy_n(row(medoids[index]) + first, count, &work_.columns[index * detail::column_pitch]);
             Lanes objectives;

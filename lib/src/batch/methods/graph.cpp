@@ -144,7 +144,7 @@ Graph::Graph(std::span<const float> squares, std::uint32_t size, std::uint32_t g
     }
     for (std::uint32_t start = 0; start < size; ++start)
         find_paths(edges, start, std::span(paths).subspan(std::size_t{start} * size, size));
-    neighbours = std::max(neighbours, 1U);
+    neighbours = std::max<std::uint32_t>(neighbours, 1);
 }
 
 }  // namespace ambit::batch

@@ -18,7 +18,8 @@ class SelfOrganisingMap final : public Method {
         fill_up(work);
         // Nodes that all lie in one place would never part.
         work.reassign();
-        const bool has_collapsed = std::ranges::count(work.masses.first(work.wanted), 0.0) + 1 == work.wanted;
+        const bool has_collapsed =
+            std::ranges::count_if(work.masses.first(work.wanted), [](double mass) { return mass > 0; }) == 1;
         if (has_collapsed) {
             seed(work);
             fill_up(work);
