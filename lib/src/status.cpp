@@ -2,6 +2,7 @@
 
 namespace ambit {
 
+// One switch, so that the compiler finds a missing status. NOLINTNEXTLINE(readability-function-size)
 const char* describe(Status status) {
     switch (status) {
         case Status::ok:
@@ -62,7 +63,6 @@ const char* describe(Status status) {
             return "there are more experts, scores or classes than the model has room for";
         case Status::unknown_expert:
             return "the model knows no expert of this name";
-
         case Status::bad_window:
             return "the window must be from 1 to 16777216 samples";
         case Status::label_too_late:

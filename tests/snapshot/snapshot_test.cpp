@@ -132,8 +132,8 @@ TEST_CASE("so is nonsense in a model of any other method, in the middle of a sol
     const Bytes whole = save(model);
     // The sections before it are those of a plain model.
     const auto tag = std::as_bytes(std::span("OVER", 4));
-    for (auto i = static_cast<std::size_t>(std::ranges::search(whole, tag).begin() - whole.begin());
-         i < whole.size() - 8; i += 23) {
+    const auto section = std::search(whole.begin(), whole.end(), tag.begin(), tag.end());
+    for (auto i = static_cast<std::size_t>(section - whole.begin()); i < whole.size() - 8; i += 23) {
         Bytes forged = whole;
         forged[i] = i % 2 == 0 ? ~forged[i] : std::byte{0x7F};
         reseal(forged);

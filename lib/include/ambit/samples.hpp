@@ -11,7 +11,7 @@ struct ScoreColumn {
     std::string_view expert;
     std::string_view label;
 
-    constexpr auto operator<=>(const ScoreColumn&) const = default;
+    constexpr auto operator<=>(const ScoreColumn&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// A borrowed block of samples in raw units. NaN marks a missing channel. Channel `c` of sample `i` is `values[i *

@@ -42,7 +42,6 @@ enum class Status : std::uint8_t {
     bad_score_columns,
     no_room_for_scores,
     unknown_expert,
-
     bad_window,
     label_too_late,
     bad_codebook,

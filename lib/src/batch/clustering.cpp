@@ -75,9 +75,10 @@ void Clustering::measure_to_members(const Tile& tile, std::uint32_t index, Lanes
     const bool is_nearest = config_.linkage == Linkage::nearest_member;
     costs.fill(is_nearest ? kernels::largest_float : 0);
     const auto owners = member_owners.first(member_count);
-    for (const std::uint16_t& owner : std::ranges::equal_range(owners, index)) {
+    const auto [first, last] = std::equal_range(owners.begin(), owners.end(), index);
+    for (auto owner = first; owner != last; ++owner) {
         Lanes found;
-        tile.measure(members[&owner - owners.data()].data(), found.data());
+        tile.measure(members[owner - owners.begin()].data(), found.data());
         for (std::size_t row = 0; row < tile.size(); ++row)
             costs[row] = is_nearest ? std::min(costs[row], found[row]) : std::max(costs[row], found[row]);
     }

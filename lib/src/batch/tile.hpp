@@ -14,8 +14,7 @@ using Lanes = std::array<float, kernels::tile_rows>;
 /// Some points turned on their side, so that a kernel measures one thing against all of them at once.
 class Tile {
 public:
-    static constexpr std::size_t capacity =
-        detail::most_lanes == 1 ? 4 * input_limit : detail::most_lanes * input_limit;
+    static constexpr std::size_t capacity = std::max<std::size_t>(detail::most_lanes, 4) * input_limit;
 
     static std::size_t most_rows(std::size_t channels) {
         return std::clamp(capacity / channels / detail::most_lanes * detail::most_lanes, detail::most_lanes,

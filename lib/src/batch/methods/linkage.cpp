@@ -38,8 +38,9 @@ Round play(const Work& work, std::span<const float> costs, const Owners& owners)
         const double distance = distance_of(work.config.metric, by_cluster[owners[i]]);
         round.objective += work.weights[i] * distance;
         round.squares += distance * distance;
-        for (std::uint16_t index = 0; index < by_cluster.size(); ++index)
-            round.next[i] = by_cluster[index] < by_cluster[round.next[i]] ? index : round.next[i];
+        for (std::size_t index = 0; index < by_cluster.size(); ++index) {
+            if (by_cluster[index] < by_cluster[round.next[i]]) round.next[i] = static_cast<std::uint16_t>(index);
+        }
         --sizes[owners[i]];
         ++sizes[round.next[i]];
     }
