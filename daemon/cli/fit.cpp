@@ -65,6 +65,21 @@ void check_path_file(const std::string& path) {
         fail("{} is another kind of file, and --path will not overwrite it", path);
 }
 
+/// Of results that are right by the method's own measure, and seldom what was meant.
+void warn_of_surprises(const Model& model, std::size_t rows) {
+    const Config& config = model.config();
+    const std::span<const Context> contexts = model.codebook().contexts();
+    if (config.vigilance != 0 && contexts.size() == config.max_contexts)
+        warn("all {} contexts are in use, so some rows may fit no box; raise --max-contexts", contexts.size());
+    double total = 0;
+    for (const Context& context : contexts) total += context.weight;
+    const auto strays = std::ranges::count_if(contexts, [&](const Context& context) {
+        return context.weight > 0 && context.weight < 1.5 * total / static_cast<double>(rows);
+    });
+    if (strays != 0 && rows >= 100 * contexts.size() && config.algorithm != art)
+        warn("{} of the contexts hold a single row; 'ambit learn' and --algorithm noise leave glitches out", strays);
+}
+
 struct Candidate {
     Fitted fitted;
     Json figures;
@@ -77,7 +92,8 @@ Candidate fit_once(const GivenOptions& given, const Samples& table, const FitOpt
         settings.config.contexts = static_cast<std::uint32_t>(options.centres.size() / table.channels);
     const Samples usable = add_classifiers(settings, table, name);
     Result<Fitted> fitted = fit(settings.config, usable, options);
-    if (fitted.error() == Status::not_ready) fail("{}: no row has weight and values that suit the metric", name);
+    if (fitted.error() == Status::not_ready)
+        fail("{}: no row has weight and values that suit the metric; hamming and jaccard take only 0 and 1", name);
     if (!fitted) fail("{}", describe(fitted.error()));
     const Json figures = figures_of(*fitted, *indices_of(fitted->model, table));
     return {*std::move(fitted), figures};
@@ -117,6 +133,7 @@ void Fit::run() const {
     }
     report_rejected(reader.name(), best->fitted.model.tally().rejected, all.count);
     reader.report_unusable_labels();
+    warn_of_surprises(best->fitted.model, all.count);
     if (!path_file.empty()) {
         const std::string text = path_csv(
             best->fitted, reader.channel_names().empty() ? numbered_names(all.channels) : reader.channel_names());

@@ -84,7 +84,8 @@ bool parse_grid(std::string_view text, Settings& settings) {
     const std::uint32_t nodes = std::uint32_t{sides[0]} * sides[1];
     settings.config.grid_columns = sides[1];
     const std::uint32_t given = std::exchange(settings.config.contexts, nodes);
-    return nodes != 0 && (given == 0 || given == nodes);
+    if (given != 0 && given != nodes) fail("--grid {} has {} nodes, but -k is {}", text, nodes, given);
+    return nodes != 0;
 }
 
 std::string show_grid(const Settings& settings) {

@@ -80,13 +80,17 @@ const char* describe(Status status) {
                    "their own";
         case Status::art_finds_count:
             return "ART finds the number of contexts by its vigilance, so only the most can be given";
+        case Status::geodesic_needs_count:
+            return "geodesic clustering needs the number of contexts, for only round ones can be counted";
         case Status::training_needs_plain:
             return "error training moves centroids and scales, so it needs k-means or fuzzy with the Euclidean "
                    "distance to a centre";
         case Status::too_large_for_method:
             return "this method takes at most 1024 channels, 1024 contexts and 4096 members";
         case Status::bad_method_setting:
-            return "a setting is out of range, or belongs to another algorithm";
+            return "a setting is out of range, or belongs to another algorithm: the noise distance to noise, the "
+                   "vigilance (below 1) to art, the grid to som, the neighbours (up to 64) to geodesic, the label "
+                   "weight to supervised, and the WCD constants to wcd";
         case Status::needs_table:
             return "this method needs real members, so it can be fitted to a table but cannot learn a stream";
         case Status::bad_start:

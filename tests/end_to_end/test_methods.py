@@ -283,9 +283,19 @@ def test_a_range_of_counts_is_compared_and_the_best_kept(pump_log):
     assert "rising range" in failure_of("fit", pump_log, "-k", "7..2")
 
 
+def test_surprises_are_named(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(500, 2))
+    rows[7, 0] = 1e6
+    path = write_table(tmp_path / "glitch.csv", rows, "a,b")
+    assert "1 of the contexts hold a single row" in ambit("fit", path, "-k", 2).stderr
+    assert ambit("fit", path, "-k", 2, "--algorithm", "noise").stderr == ""
+    assert "raise --max-contexts" in ambit("fit", path, "--algorithm", "art", "--vigilance", 0.999).stderr
+    assert "has 6 nodes, but -k is 4" in failure_of("fit", path, "--algorithm", "som", "--grid", "2x3", "-k", 4)
+
+
 def test_a_method_for_tables_is_refused_on_a_stream_but_its_model_assigns_there(daemon, table):
     assert "use 'ambit fit'" in failure_of("learn", table.path, "--metric", "manhattan")
-    assert "use 'ambit fit'" in daemon.refusal_of("--algorithm", "geodesic")
+    assert "use 'ambit fit'" in daemon.refusal_of("--algorithm", "geodesic", "-k", "2")
     assert "for k-means alone" in failure_of("fit", table.path, "--algorithm", "gk", "--metric", "manhattan")
     assert "needs --label" in failure_of("fit", table.path, "--algorithm", "wcd")
     assert "will not overwrite" in failure_of("fit", table.path, "--path", table.path)

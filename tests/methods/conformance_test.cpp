@@ -189,7 +189,8 @@ TEST_CASE("a combination without a meaning is refused with the reason") {
     CHECK(reason({.channels = input_limit + 1, .metric = cosine}) == Status::too_large_for_method);
     CHECK(reason({.vigilance = 0.5F}) == Status::bad_method_setting);
     CHECK(reason({.contexts = 7, .algorithm = som, .grid_columns = 2}) == Status::bad_method_setting);
-    CHECK(reason({.algorithm = geodesic}) == Status::needs_table);
+    CHECK(reason({.contexts = 2, .algorithm = geodesic}) == Status::needs_table);
+    CHECK(reason({.algorithm = geodesic}) == Status::geodesic_needs_count);
     CHECK(reason({.metric = hamming}) == Status::needs_table);
 
     const Samples table = Samples::packed(scales, 1);

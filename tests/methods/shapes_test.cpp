@@ -101,6 +101,37 @@ TEST_CASE("supervised clustering follows the labels where k-means would cut acro
     CHECK(rand_index(model, lessons) > 0.9);
 }
 
+TEST_CASE("a noise cluster finds groups within a wide background, and beside a glitch of any size") {
+    const std::vector<Point> centres{{10, 0, 0}, {0, 10, 0}, {0, 0, 10}};
+    const Config config{.channels = 3, .contexts = 3, .algorithm = noise_cluster};
+    Stream stream(3);
+    stream.mixed(centres, 300, 1);
+    SECTION("background") {
+        for (const Point& point : scattered(100, 3, 90, 0, GENERATE(1U, 2U, 3U)))
+            stream.exactly({point[0] - 40, point[1] - 40, point[2] - 40});
+    }
+    SECTION("glitch") { stream.exactly({GENERATE(1e4F, 1e9F, 1e14F), 0, 0}); }
+    CHECK(finds_all(fit(config, stream.samples())->model, centres, 0.5F));
+}
+
+TEST_CASE("on a stream, a noise cluster does not swallow small regimes that come late") {
+    const std::vector<Point> large{{0, 0}, {20, 0}, {10, 20}};
+    const std::vector<Point> small{{100, 0}, {130, 0}, {100, 30}, {130, 30}, {115, 15}};
+    Stream stream(2);
+    stream.regimes(large, 2000, 1).regimes(small, 100, 2);
+    const Model model = learned({.channels = 2, .contexts = 8, .algorithm = noise_cluster}, stream);
+    CHECK(finds_all(model, large, 1.5F));
+    CHECK(finds_all(model, small, 1.5F));
+}
+
+TEST_CASE("a map that starts from a few samples of a stream comes to use all its rows") {
+    Stream stream(8);
+    stream.regimes(scattered(30, 8, 10, 3, GENERATE(1U, 2U, 3U)), 200, 1);
+    const Model model = learned({.channels = 8, .contexts = 24, .algorithm = som}, stream);
+    const auto is_used = [](const Context& context) { return context.weight > 0; };
+    CHECK(std::ranges::count_if(model.codebook().contexts(), is_used) >= 16);
+}
+
 TEST_CASE("a map unfolds over a square, with like nodes side by side") {
     Stream square(2);
     for (int i = 0; i < 3600; ++i) square.exactly({static_cast<float>(i % 60), std::floor(static_cast<float>(i) / 60)});
@@ -115,8 +146,8 @@ TEST_CASE("a map unfolds over a square, with like nodes side by side") {
 
 TEST_CASE("any method counts the groups if it is not told") {
     const Config given = GENERATE(from_range(every_method()));
-    if (given.algorithm == som || given.algorithm == art || given.metric == mahalanobis || given.metric.is_binary())
-        return;
+    if (given.algorithm == som || given.algorithm == art || given.algorithm == geodesic) return;
+    if (given.metric == mahalanobis || given.metric.is_binary()) return;
     Config config = given;
     config.contexts = 0;
     INFO(name_of(config));

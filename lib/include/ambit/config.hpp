@@ -158,6 +158,7 @@ constexpr Status validate_method(const Config& config) {
         (kind == Kind::art || (config.metric != euclidean && config.metric != manhattan)))
         return Status::scales_have_no_effect;
     if (kind == Kind::art && config.contexts != 0) return Status::art_finds_count;
+    if (kind == Kind::geodesic && config.contexts == 0) return Status::geodesic_needs_count;
     if (config.algorithm.needs_labels() && !config.fusion) return Status::no_classifiers;
     if (!config.is_plain() && config.fusion && config.fusion->error_trained) return Status::training_needs_plain;
     if (!config.is_plain() && (config.channels > input_limit || config.capacity() > method_context_limit ||

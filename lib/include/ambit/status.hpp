@@ -50,6 +50,7 @@ enum class Status : std::uint8_t {
     linkage_needs_kmeans,
     scales_have_no_effect,
     art_finds_count,
+    geodesic_needs_count,
     training_needs_plain,
     too_large_for_method,
     bad_method_setting,

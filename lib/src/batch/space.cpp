@@ -70,12 +70,15 @@ void Space::fit(const Grid<float>& points, std::span<const float> weights, std::
                 const Grid<double>& scatters, std::span<double> scratch) {
     const bool keeps_zero = metric_.is_binary() || metric_.kind == Metric::Kind::cosine;
     std::ranges::fill(scratch, 0.0);
-    for (std::size_t i = 0; i < weights.size() && !keeps_zero; ++i) {
+    for (std::size_t i = 0; i < weights.size() && !map.empty(); ++i) {
         for (std::size_t c = 0; c < channels(); ++c) scratch[c] += weights[i] * (double{points[i][c]} - points[0][c]);
     }
     const double total = std::reduce(weights.begin(), weights.end(), 0.0);
     for (std::size_t c = 0; c < channels(); ++c) {
-        origin[c] = keeps_zero ? 0 : static_cast<float>(points[0][c] + scratch[c] / total);
+        // Whitening needs the mean. But one glitch can take that so far off that the others lose their digits.
+        const auto [low, high] = std::minmax(points[0][c], points[weights.size() / 2][c]);
+        const float typical = std::clamp(points[weights.size() - 1][c], low, high);
+        origin[c] = keeps_zero ? 0 : map.empty() ? typical : static_cast<float>(points[0][c] + scratch[c] / total);
         gains[c] = keeps_zero ? 1 : scales[c] > 0 ? 1 / scales[c] : 0;
     }
     for (std::size_t i = 0; i < weights.size(); ++i) {

@@ -45,7 +45,8 @@ struct CopyMemory {
 
 /// Whether a model could have this config, had it the classifiers and the count that a copy knows nothing of.
 bool is_possible(Config config) {
-    config.max_contexts = std::exchange(config.contexts, 0);
+    config.max_contexts = config.contexts;
+    if (config.algorithm != geodesic) config.contexts = 0;
     if (config.algorithm.needs_labels()) config.fusion = FusionConfig{.factory = nullptr};
     return validate(config) == Status::ok;
 }

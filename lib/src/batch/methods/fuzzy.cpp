@@ -26,6 +26,15 @@ class Noise final : public FuzzyCMeans {
     /// A cluster of fewer points than this share of an even one is taken for outliers.
     static constexpr double stray_share = 0.02;
     static constexpr std::uint32_t searches_in_all = 3;
+    /// The search takes no weight of 0.
+    static constexpr float no_weight = 1e-30F;
+    /// A wide background can take centres from the search, but seldom a random one.
+    static constexpr std::uint32_t attempts = 16;
+    /// Cutting a cluster up gains less than this factor in the typical cost. Parting two true ones gains more.
+    static constexpr double telling_gain = 2.5;
+
+    std::uint32_t seeded_attempts(const Work& /*work*/) const override { return attempts; }
+    void seed(Work& work) const override { work.seed(work.start == Start::everything); }
 
     /// Leaves the `costs` in disorder.
     static float noise_cost(Work& work) {
@@ -50,7 +59,7 @@ class Noise final : public FuzzyCMeans {
         bool has_changed = false;
         for (std::uint32_t i = 0; i < work.size; ++i) {
             const bool is_noise = work.costs[i] > limit || work.squares[work.owners[i]] < least_points;
-            const float weight = is_noise ? std::max(work.weights[i] * 1e-12F, 1e-30F) : work.weights[i];
+            const float weight = is_noise ? no_weight : work.weights[i];
             has_changed |= std::exchange(work.search_weights[i], weight) != weight;
         }
         return has_changed;
@@ -59,6 +68,21 @@ class Noise final : public FuzzyCMeans {
     void begin(Work& work, bool /*is_final*/) const override {
         work.reassign();
         work.clustering.noise_cost = noise_cost(work);
+    }
+
+    /// The geometric mean of the costs. Attempts that choose their own noise distance have no objective in common,
+    /// and the one that calls whole regimes noise would have the least.
+    double score(Work& work) const override {
+        if (work.config.noise_distance != 0) return work.objective;
+        work.reassign();
+        const double least_cost = 1e-4 * work.clustering.noise_cost;
+        double logarithms = 0;
+        double weight = 0;
+        for (std::uint32_t i = 0; i < work.in_use; ++i) {
+            logarithms += work.weights[i] * std::log(work.costs[i] + least_cost);
+            weight += work.weights[i];
+        }
+        return std::exp(logarithms / weight) * (work.attempt == searched_attempt ? 1 : telling_gain);
     }
 };
 

@@ -16,15 +16,26 @@ class SelfOrganisingMap final : public Method {
 
     void begin(Work& work, bool /*is_final*/) const override {
         fill_up(work);
-        // Nodes that all lie in one place would never part.
         work.reassign();
-        const bool has_collapsed =
-            std::ranges::count_if(work.masses.first(work.wanted), [](double mass) { return mass > 0; }) == 1;
+        const bool has_collapsed = is_flat(work);
         if (has_collapsed) {
             seed(work);
             fill_up(work);
         }
         if (work.start == Start::refresh && !has_collapsed) work.iteration = shrinking_passes;
+    }
+
+    /// If only one row of nodes has points, all rows move alike and never part; and so with columns.
+    static bool is_flat(const Work& work) {
+        const std::uint32_t columns = work.config.map_columns();
+        const std::uint32_t first = work.owners[0];
+        bool has_two_rows = work.wanted == columns;
+        bool has_two_columns = columns == 1;
+        for (std::uint32_t node = 0; node < work.wanted; ++node) {
+            has_two_rows |= work.masses[node] > 0 && node / columns != first / columns;
+            has_two_columns |= work.masses[node] > 0 && node % columns != first % columns;
+        }
+        return !has_two_rows || !has_two_columns;
     }
 
     static void fill_up(Work& work) {
