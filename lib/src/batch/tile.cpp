@@ -26,7 +26,9 @@ void Tile::measure(const float* point, float* costs) const {
 
 void Tile::measure_distances(const float* point, float* distances) const {
     measure(point, distances);
-    for (std::size_t row = 0; row < size_; ++row) distances[row] = distance_of(metric_, distances[row]);
+    if (!metric_.has_means()) return;
+    if (metric_ != cosine) return kernels::take_roots(size_, distances);
+    for (std::size_t row = 0; row < size_; ++row) distances[row] = distance_of(cosine, distances[row]);
 }
 
 }  // namespace ambit::batch

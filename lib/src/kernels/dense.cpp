@@ -49,6 +49,11 @@ void measure_columns(const Block& block, std::size_t columns, const float* point
     fold_columns(block, columns, false, step, distances);
 }
 
+void take_roots(std::size_t columns, float* squares) {
+    for (std::size_t first = 0; first < columns; first += lanes)
+        hn::StoreU(hn::Sqrt(hn::LoadU(floats, squares + first)), floats, squares + first);
+}
+
 void measure_to_box(const Block& block, std::size_t columns, const float* lows, const float* highs, float* distances) {
     const auto step = [=](std::size_t row, Vec cells, Vec so_far) HWY_ATTR {
         return hn::Add(so_far, hn::Abs(hn::Sub(cells, hn::Min(hn::Max(cells, splat(lows[row])), splat(highs[row])))));
@@ -189,6 +194,7 @@ namespace ambit::kernels {
 
 HWY_EXPORT(combine_rows);
 HWY_EXPORT(measure_columns);
+HWY_EXPORT(take_roots);
 HWY_EXPORT(measure_to_box);
 HWY_EXPORT(measure_to_ellipsoid);
 HWY_EXPORT(add_scatter);
@@ -205,6 +211,8 @@ void combine_rows(const Block& block, const float* factors, bool is_triangular, 
 void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances) {
     HWY_DYNAMIC_DISPATCH(measure_columns)(block, columns, point, distances);
 }
+
+void take_roots(std::size_t columns, float* squares) { HWY_DYNAMIC_DISPATCH(take_roots)(columns, squares); }
 
 void measure_to_box(const Block& block, std::size_t columns, const float* lows, const float* highs, float* distances) {
     HWY_DYNAMIC_DISPATCH(measure_to_box)(block, columns, lows, highs, distances);

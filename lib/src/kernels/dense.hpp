@@ -22,6 +22,9 @@ void combine_rows(const Block& block, const float* factors, bool is_triangular, 
 /// The squared distance of each of the first `columns` columns from a point.
 void measure_columns(const Block& block, std::size_t columns, const float* point, float* distances);
 
+/// Turns as many squares into their roots.
+void take_roots(std::size_t columns, float* squares);
+
 /// The Manhattan distance of each such column from a box, which may be a point.
 void measure_to_box(const Block& block, std::size_t columns, const float* lows, const float* highs, float* distances);
 
