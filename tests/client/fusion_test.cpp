@@ -25,6 +25,25 @@ void catch_up(Router& router, const Daemon& daemon) {
     }
 }
 
+TEST_CASE("a router assigns by the daemon's method, where centroids are not enough") {
+    std::vector<ContextId> routed;
+    const auto make_handler = [&](const Event& birth) {
+        return Router::Handler{[&, id = birth.id](const Router::Delivery& /*delivery*/) { routed.push_back(id); }};
+    };
+    Daemon daemon;
+    Router router(daemon.endpoints(), {make_handler});
+    daemon.start("--algorithm=gk");
+    const test::Stream stream = test::Stream(3).mixed(test::scattered(4, 3, 40, 8), 400, 1);
+    Publisher(daemon.endpoints(), {.source = "pump"}).send(stream.samples());
+    catch_up(router, daemon);
+    REQUIRE_FALSE(router.codebook().geometry().empty());
+
+    Model model = test::make({.channels = 3, .algorithm = gustafson_kessel});
+    test::learn(model, stream);
+    REQUIRE(router.route(stream.samples()));
+    CHECK(routed == test::ids_of(model, stream));
+}
+
 TEST_CASE("a router assigns as the daemon's model does, and its handlers come and go with the contexts") {
     std::set<ContextId> live;
     std::vector<Event> events;

@@ -185,6 +185,14 @@ TEST_CASE("a stored snapshot of version 2 opens whole") {
     CHECK(save(*model, inspect(bytes)->notes) == bytes);
 }
 
+TEST_CASE("stored models of other methods still open, whole") {
+    const Bytes bytes = stored(GENERATE("version_2_ellipsoids.ambit", "version_2_geodesic.ambit"));
+    Result<Model> model = load(bytes);
+    REQUIRE(model);
+    CHECK(purity(*model, groups_for(model->config(), 100, 2)) > 0.99);
+    CHECK(save(*model) == bytes);
+}
+
 TEST_CASE("a snapshot fills a model with more room for classifiers, and not one with less") {
     const Model taught = taught_model();
     const Lessons more = with_regional_experts(crossed(300, 2));
