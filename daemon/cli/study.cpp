@@ -3,10 +3,6 @@
 #include "common/method_names.hpp"
 
 namespace ambit::cli {
-std::uint64_t rejected_labels(const Model& model) {
-    return model.fusion() != nullptr ? model.fusion()->label_tally().rejected : 0;
-}
-
 void report_rejected_labels(const std::string& table, std::uint64_t count) {
     if (count != 0)
         warn("{}: {} labels were left out, for being of a rejected row or of a class after the {}th", table, count,

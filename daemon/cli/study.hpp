@@ -5,8 +5,7 @@
 
 namespace ambit::cli {
 
-std::uint64_t rejected_labels(const Model& model);
-/// Tells the user of them, if there are any.
+/// Tells the user of rejected labels, if there are any.
 void report_rejected_labels(const std::string& table, std::uint64_t count);
 
 /// Readies a model for a table's labels and experts.

@@ -15,10 +15,7 @@ void append(const Samples& samples, v1::Batch& batch) {
     const auto added = static_cast<int>(samples.count * samples.channels);
     values.Reserve(values.size() + added);
     float* to = values.AddNAlreadyReserved(added);
-    for (std::size_t i = 0; i < samples.count; ++i) {
-        for (std::size_t c = 0; c < samples.channels; ++c)
-            *to++ = samples.values[i * samples.stride + c * samples.channel_stride];
-    }
+    for (std::size_t i = 0; i < samples.count; ++i) samples.copy_row(i, to + i * samples.channels);
     batch.mutable_weights()->Add(samples.weights.begin(), samples.weights.end());
     batch.mutable_times()->Add(samples.times.begin(), samples.times.end());
     batch.mutable_scores()->Add(samples.scores.begin(), samples.scores.end());

@@ -23,6 +23,10 @@ std::string widen(Model& model, const FusionConfig& fusion, std::size_t most_byt
 /// Readies a model for labels, and enrols these experts.
 std::string make_room(Model& model, std::span<const ScoreColumn> columns, std::size_t most_bytes = SIZE_MAX);
 
+inline std::uint64_t rejected_labels(const Model& model) {
+    return model.fusion() != nullptr ? model.fusion()->label_tally().rejected : 0;
+}
+
 inline bool has_labels(const Samples& samples) {
     return !std::ranges::all_of(samples.labels, &std::string_view::empty);
 }

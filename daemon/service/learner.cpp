@@ -58,9 +58,7 @@ void Learner::report(v1::Reply& reply) const {
     if (named_) reply.mutable_labels()->set_window(waiting_room_.window_for(named_->model.config().channels));
 }
 
-std::uint64_t Learner::rejected_labels() const {
-    return named_ && named_->model.fusion() != nullptr ? named_->model.fusion()->label_tally().rejected : 0;
-}
+std::uint64_t Learner::rejected_labels() const { return named_ ? ambit::rejected_labels(named_->model) : 0; }
 
 std::string Learner::refusal_of(const v1::Batch& batch) const {
     if (batch.channels() == 0) return {};

@@ -148,17 +148,14 @@ bool Work::move_centres() {
     return moved <= stillness * spread * clustering.count;
 }
 
-bool Work::revive_empty() {
-    bool has_revived = false;
+void Work::revive_empty() {
     for (std::uint32_t index = 0; index < clustering.count; ++index) {
         if (masses[index] > 0) continue;
         const auto dearest = std::max_element(costs.begin(), costs.begin() + in_use);
         if (!(*dearest > 1e-10 * spread)) break;
         std::ranges::copy(values[dearest - costs.begin()], clustering.centres[index].begin());
         *dearest = 0;
-        has_revived = true;
     }
-    return has_revived;
 }
 
 void Work::clear_progress() {

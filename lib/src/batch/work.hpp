@@ -86,8 +86,8 @@ public:
 
     /// Moves each centre by its `sums` over its mass. Returns whether they have all but stopped.
     bool move_centres();
-    /// Moves each centre without mass to a point of great cost. Returns whether there was one.
-    bool revive_empty();
+    /// Moves each centre without mass to a point of great cost.
+    void revive_empty();
 
     /// Forgets what the last solver left, which must not show in a snapshot.
     void clear_progress();

@@ -125,7 +125,7 @@ bool Overlay::ingest(const Samples& sample) {
     substrate_.learn(Samples::packed(row, row.size()).weighted(sample.weights).timed(sample.times),
                      {.slots = {&slot, 1}, .outliers = {&is_outlier, 1}}, 0);
     if (substrate_.tally().rejected != rejected) return false;
-    const float weight = sample.weights.empty() ? 1 : sample.weights[0];
+    const float weight = sample.weight(0);
     if (!has_weight(weight)) return true;
     ++steps_;
     fresh_weight_ += weight;
@@ -311,38 +311,15 @@ bool Overlay::is_sound() const {
            reservoir_.is_sound(config_.fusion ? config_.fusion->classes : 0) && (!solver_ || solver_->is_sound());
 }
 
-constinit const Recipe kmeans_recipe{Overlay::create, []() -> auto& {return batch::kmeans_method;
-}  // namespace ambit::stream
-}
-;
-constinit const Recipe fuzzy_recipe{Overlay::create, []() -> auto& {return batch::fuzzy_method;
-}
-}
-;
-constinit const Recipe noise_recipe{Overlay::create, []() -> auto& {return batch::noise_method;
-}
-}
-;
-constinit const Recipe gk_recipe{Overlay::create, []() -> auto& {return batch::gk_method;
-}
-}
-;
-constinit const Recipe som_recipe{Overlay::create, []() -> auto& {return batch::som_method;
-}
-}
-;
-constinit const Recipe art_recipe{Overlay::create, []() -> auto& {return batch::art_method;
-}
-}
-;
-constinit const Recipe supervised_recipe{Overlay::create, []() -> auto& {return batch::supervised_method;
-}
-}
-;
-constinit const Recipe wcd_recipe{Overlay::create, []() -> auto& {return batch::wcd_method;
-}
-}
-;
+constinit const Recipe kmeans_recipe{Overlay::create, []() -> const batch::Method& { return batch::kmeans_method; }};
+constinit const Recipe fuzzy_recipe{Overlay::create, []() -> const batch::Method& { return batch::fuzzy_method; }};
+constinit const Recipe noise_recipe{Overlay::create, []() -> const batch::Method& { return batch::noise_method; }};
+constinit const Recipe gk_recipe{Overlay::create, []() -> const batch::Method& { return batch::gk_method; }};
+constinit const Recipe som_recipe{Overlay::create, []() -> const batch::Method& { return batch::som_method; }};
+constinit const Recipe art_recipe{Overlay::create, []() -> const batch::Method& { return batch::art_method; }};
+constinit const Recipe supervised_recipe{Overlay::create,
+                                         []() -> const batch::Method& { return batch::supervised_method; }};
+constinit const Recipe wcd_recipe{Overlay::create, []() -> const batch::Method& { return batch::wcd_method; }};
 constinit const Recipe table_recipe{Overlay::create, nullptr};
 
 }  // namespace ambit::stream
