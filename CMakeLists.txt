@@ -4,6 +4,7 @@ project(ambit VERSION 0.2.0 DESCRIPTION "Fixed-memory streaming clustering" LANG
 option(AMBIT_DAEMON "Build the client library, ambitd and ambit" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIT_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIT_STRICT "Treat warnings as errors" OFF)
+option(AMBIT_FUZZ "Build the fuzz targets, which need Clang and the flags of the sanitize preset" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE)

@@ -3,12 +3,15 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus>=3.3)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET GLOBAL libzmq>=4.3)
 find_library(AMBIT_CSV_LIBRARY csv REQUIRED)
 
-add_library(ambit_client client/control.cpp client/endpoints.cpp client/publisher.cpp client/router.cpp
-    client/subscriber.cpp client/wire.cpp)
+add_library(ambit_client client/control.cpp client/endpoints.cpp client/keys.cpp client/publisher.cpp client/router.cpp
+    client/subscriber.cpp client/utf8.cpp client/wire.cpp)
 add_library(ambit::client ALIAS ambit_client)
 target_include_directories(ambit_client PUBLIC client/include PRIVATE .)
 target_link_libraries(ambit_client PUBLIC ambit::ambit ambit_proto PRIVATE PkgConfig::zmq)
@@ -19,17 +22,24 @@ target_include_directories(ambit_common PUBLIC .)
 target_compile_definitions(ambit_common PRIVATE AMBIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ambit_common PUBLIC ambit::client CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
-add_executable(ambitd service/accounts.cpp service/broadcaster.cpp service/intake.cpp service/learner.cpp
-    service/main.cpp service/reporter.cpp service/server.cpp service/sockets.cpp service/sources.cpp service/store.cpp
-    service/waiting_room.cpp)
-target_link_libraries(ambitd PRIVATE ambit_common PkgConfig::zmq spdlog::spdlog)
+add_library(ambit_service STATIC service/accounts.cpp service/batch_check.cpp service/broadcaster.cpp
+    service/config_file.cpp service/controller.cpp service/decoder.cpp service/endpoint.cpp service/feeds.cpp
+    service/gatekeeper.cpp service/intake.cpp service/keeper.cpp service/learner.cpp service/log.cpp service/port.cpp
+    service/reporter.cpp service/reservation.cpp service/server.cpp service/sources.cpp service/store.cpp
+    service/supervision.cpp service/waiting_room.cpp)
+target_link_libraries(ambit_service PUBLIC ambit_common PkgConfig::zmq Threads::Threads
+    PRIVATE PkgConfig::systemd PkgConfig::toml spdlog::spdlog)
+target_include_directories(ambit_service SYSTEM PRIVATE ${AMBIT_XXHASH_INCLUDE})
+
+add_executable(ambitd service/main.cpp)
+target_link_libraries(ambitd PRIVATE ambit_service)
 
 add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/eval.cpp cli/feed.cpp cli/fit.cpp
-    cli/fit_report.cpp cli/input_file.cpp cli/layout.cpp cli/learn.cpp cli/main.cpp cli/merge.cpp cli/printing.cpp
-    cli/scorecard.cpp cli/show.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
+    cli/fit_report.cpp cli/input_file.cpp cli/keygen.cpp cli/layout.cpp cli/learn.cpp cli/main.cpp cli/merge.cpp
+    cli/printing.cpp cli/scorecard.cpp cli/show.cpp cli/status.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
-target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq ZLIB::ZLIB ${AMBIT_CSV_LIBRARY})
+target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq Threads::Threads ZLIB::ZLIB ${AMBIT_CSV_LIBRARY})
 
-foreach(target ambit_client ambit_common ambitd ambit_cli)
+foreach(target ambit_client ambit_common ambit_service ambitd ambit_cli)
     ambit_warnings(${target})
 endforeach()

@@ -17,6 +17,7 @@ find_package(rapidcheck REQUIRED)
 
 add_library(test_support STATIC support/lessons.cpp support/main.cpp support/methods.cpp
     support/streams.cpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ambit::ambit Catch2::Catch2)
 target_compile_definitions(test_support PUBLIC AMBIT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -65,4 +66,8 @@ if(AMBIT_DAEMON)
     add_test(NAME end_to_end COMMAND ${AMBIT_PYTHON} -B -m pytest -q -rs -p no:cacheprovider end_to_end
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(end_to_end PROPERTIES ENVIRONMENT AMBIT_BIN=$<TARGET_FILE_DIR:ambitd>)
+endif()
+
+if(AMBIT_FUZZ)
+    add_subdirectory(fuzz)
 endif()

@@ -10,12 +10,12 @@ namespace {
 /// The results for a block, as CSV.
 class ResultRows {
 public:
-    ResultRows(const Model& model, const Assign& options)
+    ResultRows(const Model& model, const std::string& name, const Assign& options)
         : codebook_(model.codebook()),
           fusion_(model.fusion() != nullptr && model.fusion()->class_count() != 0 ? model.fusion() : nullptr),
           membership_columns_(codebook_.contexts().first(options.wants_memberships ? codebook_.contexts().size() : 0)) {
         if (options.wants_probabilities && fusion_ == nullptr)
-            fail("{} has no classifiers: it has learned no labels", options.model);
+            fail("{} has no classifiers: it has learned no labels", name);
         for (Class index = 0; fusion_ != nullptr && index < fusion_->class_count(); ++index)
             labels_.push_back(csv_cell(fusion_->label_of(index)));
         class_columns_ = options.wants_probabilities ? labels_.size() : 0;
@@ -88,17 +88,14 @@ private:
     fmt::memory_buffer text_;
 };
 
-}  // namespace
-
-void Assign::run() const {
+void print_assignments(NamedModel named, const std::string& name, const Assign& options) {
     constexpr std::size_t block = 1024;
-    NamedModel named = read_model(model);
-    if (named.model.codebook().contexts().empty()) fail("{}: {}", model, describe(Status::not_ready));
-    TableReader reader(table, &named);
+    if (named.model.codebook().contexts().empty()) fail("{}: {}", name, describe(Status::not_ready));
+    TableReader reader(options.table, &named);
     compare_experts(named.model, reader);
     // Experts that the model has not met have a say too, as they would in the daemon.
-    if (!table.experts.empty()) make_room_or_fail(named.model, reader);
-    ResultRows results(named.model, *this);
+    if (!options.table.experts.empty()) make_room_or_fail(named.model, reader);
+    ResultRows results(named.model, name, options);
     results.print_header();
     std::uint64_t rows = 0;
     std::uint64_t rejected = 0;
@@ -110,6 +107,16 @@ void Assign::run() const {
         std::fflush(stdout);
     }
     report_rejected(reader.name(), rejected, rows);
+}
+
+}  // namespace
+
+void Assign::run() const { print_assignments(read_model(model), model, *this); }
+
+void Assign::run(const Peer& daemon) const {
+    const std::string name = "the daemon's model";
+    print_assignments(model_from(std::as_bytes(std::span(ask(daemon, v1::Request::MODEL).snapshot())), name), name,
+                      *this);
 }
 
 }  // namespace ambit::cli

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "ambit/fit.hpp"
+#include "ambit/v1/control.pb.h"
 #include "cli/table_options.hpp"
 #include "common/address.hpp"
 #include "common/model_options.hpp"
@@ -17,15 +18,22 @@ struct ModelOutput {
     bool wants_json = false;
 };
 
+/// A daemon that says nothing for so long is taken to be away. `feed` waits longer, since one may be starting.
+inline constexpr std::chrono::seconds answer_time(3);
+
 /// A daemon, and how long to wait for it.
 struct Peer {
     Address address;
-    double timeout_seconds = 10;
+    std::optional<double> timeout_seconds;
 
-    std::chrono::milliseconds timeout() const {
-        return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(timeout_seconds));
+    std::chrono::milliseconds timeout(std::chrono::seconds otherwise) const {
+        if (!timeout_seconds) return otherwise;
+        return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(*timeout_seconds));
     }
 };
+
+/// Gives up soon if no daemon is there, but gives one that is the time to carry out a long request.
+v1::Reply ask(const Peer& daemon, v1::Request::Verb verb, const std::string& expert = {});
 
 /// What `learn` and `eval` have in common.
 struct StudyOptions {
@@ -64,6 +72,8 @@ struct Assign {
     bool wants_memberships = false;
     bool wants_probabilities = false;
     void run() const;
+    /// With the daemon's model in place of a file.
+    void run(const Peer& daemon) const;
 };
 
 struct Show {
@@ -87,18 +97,32 @@ struct Feed {
 };
 
 struct Watch {
-    Address address;
+    Peer daemon;
     bool wants_json = false;
     bool wants_text = false;
     void run() const;
 };
 
-/// Also serves `status`.
-struct Ctl {
-    std::string verb = "status";
-    std::string expert;
+struct ShowStatus {
     Peer daemon;
+    /// Of several daemons.
+    Names directories;
+    bool wants_all = false;
     bool wants_json = false;
+    bool wants_text = false;
+    void run() const;
+};
+
+/// The verbs of `ctl` that need only the daemon's reply.
+struct Ctl {
+    v1::Request::Verb verb;
+    std::string expert = {};
+    ModelOutput output = {};
+    void run(const Peer& daemon) const;
+};
+
+struct Keygen {
+    std::string name;
     void run() const;
 };
 

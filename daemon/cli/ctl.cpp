@@ -1,24 +1,26 @@
 #include "ambit/client/control.hpp"
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
+#include "common/files.hpp"
 
 namespace ambit::cli {
 
-void Ctl::run() const {
-    if ((verb == "reset-expert") == expert.empty())
-        fail("reset-expert takes the name of an expert, and no other verb takes one");
+v1::Reply ask(const Peer& daemon, v1::Request::Verb verb, const std::string& expert) {
+    constexpr std::chrono::minutes working_time(1);
+    const client::Endpoints endpoints = daemon.address.endpoints();
+    client::request(endpoints, v1::Request::STATUS, daemon.timeout(answer_time));
     v1::Request request;
-    request.set_verb(verb == "settle"         ? v1::Request::SETTLE
-                     : verb == "checkpoint"   ? v1::Request::CHECKPOINT
-                     : verb == "reset-expert" ? v1::Request::RESET_EXPERT
-                                              : v1::Request::STATUS);
+    request.set_verb(verb);
     request.set_expert(expert);
-    const v1::Reply reply = client::request(daemon.address.endpoints(), request, daemon.timeout());
-    if (verb == "status") {
-        fmt::print("{}\n", as_json(reply));
-    } else if (verb == "settle") {
-        print_model(reply.model(), wants_json);
-    }
+    return client::request(endpoints, request, daemon.timeout(working_time));
+}
+
+void Ctl::run(const Peer& daemon) const {
+    if (!output.path.empty()) check_model_path(output.path);
+    const v1::Reply reply = ask(daemon, verb, expert);
+    if (!output.path.empty()) replace_file(output.path, std::as_bytes(std::span(reply.snapshot())));
+    if (verb == v1::Request::SETTLE || verb == v1::Request::MODEL) print_model(reply.model(), output.wants_json);
+    if (!reply.set_aside().empty()) warn("the old model is kept as {} in the daemon's directory", reply.set_aside());
 }
 
 }  // namespace ambit::cli

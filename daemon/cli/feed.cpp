@@ -11,9 +11,9 @@ void Feed::run() const {
     constexpr double batches_per_second = 50;
 
     TableReader reader(table);
-    client::Publisher publisher(
-        daemon.address.endpoints(),
-        {.source = source, .channel_names = reader.channel_names(), .timeout = daemon.timeout()});
+    client::Publisher publisher(daemon.address.endpoints(), {.source = source,
+                                                             .channel_names = reader.channel_names(),
+                                                             .timeout = daemon.timeout(std::chrono::seconds(10))});
     const bool is_paced = samples_per_second != 0;
     const std::size_t batch =
         is_paced ? static_cast<std::size_t>(samples_per_second / batches_per_second) + 1 : SIZE_MAX;

@@ -51,13 +51,21 @@ void add_output_options(CLI::App& flags, ModelOutput& output) {
     add_json_flag(flags, output.wants_json);
 }
 
-void add_peer_options(CLI::App& flags, Peer& daemon) {
+void add_peer_options(CLI::App& flags, Peer& daemon,
+                      const char* timeout_help = "Give up on a daemon that is silent this long [3]") {
     add_address_options(flags, daemon.address);
     flags
-        .add_option("--timeout", daemon.timeout_seconds,
-                    fmt::format("Give up on a daemon that is silent this long [{}]", daemon.timeout_seconds))
+        .add_option_function<double>(
+            "--timeout", [&daemon](double seconds) { daemon.timeout_seconds = seconds; }, timeout_help)
         ->type_name("SECONDS")
-        ->check(CLI::Range(0.01, 1e6).description(""));
+        ->check(CLI::Range(0.01, 1e9).description(""));
+}
+
+void add_assign_options(CLI::App& flags, Assign& assign) {
+    add_table_options(flags, assign.table);
+    flags.add_flag("--memberships", assign.wants_memberships,
+                   "Add a column per context with the row's membership there");
+    flags.add_flag("--probabilities", assign.wants_probabilities, "Add a column per class with its probability");
 }
 
 void add_study_options(CLI::App& flags, StudyOptions& study) {
@@ -140,11 +148,7 @@ void add_file_commands(CLI::App& program) {
         "Columns are matched to its channels by name. A model with classifiers adds a label and its probability.\n\n"
         "Example:\n  ambit assign pump.ambit today.csv > contexts.csv");
     assign.flags.add_option("MODEL", assign.command.model, "A saved model")->required()->type_name("");
-    add_table_options(assign.flags, assign.command.table);
-    assign.flags.add_flag("--memberships", assign.command.wants_memberships,
-                          "Add a column per context with the row's membership there");
-    assign.flags.add_flag("--probabilities", assign.command.wants_probabilities,
-                          "Add a column per class with its probability");
+    add_assign_options(assign.flags, assign.command);
 
     const auto show = add<Show>(program, "show", "Print a saved model's contexts",
                                 "Centroids are in raw units. A daemon's saved model is DIR/model.ambit.\n\n"
@@ -178,7 +182,7 @@ void add_daemon_commands(CLI::App& program) {
         .add_option("--rate", feed.command.samples_per_second, "Send this many samples a second [as fast as possible]")
         ->type_name("N")
         ->check(CLI::Range(1e-3, 1e9).description(""));
-    add_peer_options(feed.flags, feed.command.daemon);
+    add_peer_options(feed.flags, feed.command.daemon, "Give up on a daemon that is silent this long [10]");
 
     const auto watch =
         add<Watch>(program, "watch", "Follow the daemon's centroids and events, until interrupted",
@@ -189,28 +193,69 @@ void add_daemon_commands(CLI::App& program) {
         watch.flags.add_flag("--json", watch.command.wants_json, "Print JSON lines, even on a terminal");
     watch.flags.add_flag("--text", watch.command.wants_text, "Print the events and, once a second, the table")
         ->excludes(json);
-    add_address_options(watch.flags, watch.command.address);
+    add_peer_options(watch.flags, watch.command.daemon, "Give up if no daemon answers in this time at the start [3]");
+}
 
-    const auto status = add<Ctl>(program, "status", "Print the daemon's counts and model, as JSON",
-                                 "Received, learned, rejected and lost count samples; malformed counts messages.\n\n"
-                                 "Example:\n  ambit status | jq .lost");
-    status.command.daemon.timeout_seconds = 3;
-    status.flags.add_flag("--json", status.command.wants_json, "Changes nothing: the output is JSON anyway");
+void add_status_command(CLI::App& program) {
+    const auto status =
+        add<ShowStatus>(program, "status", "Print the counts, health and model of one daemon or several, as JSON",
+                        "Received, learned, rejected and lost count samples; malformed counts messages.\n"
+                        "Several daemons get a line each, and it fails if one is silent.\n\n"
+                        "Examples:\n  ambit status | jq .lost\n  ambit status --all --text");
     add_peer_options(status.flags, status.command.daemon);
+    CLI::Option* several =
+        status.flags.add_option("DAEMON", status.command.directories, "Directories or control endpoints")
+            ->type_name("")
+            ->excludes("--dir")
+            ->excludes("--control");
+    status.flags.add_flag("--all", status.command.wants_all, "Those under $XDG_STATE_HOME/ambit and /var/lib/ambit")
+        ->excludes(several)
+        ->excludes("--dir")
+        ->excludes("--control");
+    status.flags.add_flag("--json", status.command.wants_json, "Changes nothing: the output is JSON anyway");
+    status.flags.add_flag("--text", status.command.wants_text, "Print a table with a row per daemon")
+        ->excludes("--json");
+}
 
-    const auto ctl =
-        add<Ctl>(program, "ctl", "Give the daemon a command",
-                 "settle             search thoroughly for better contexts, as at the end of a file, and print them\n"
-                 "checkpoint         save the state now\n"
-                 "reset-expert NAME  forget an expert, because it was retrained or is gone for good\n\n"
-                 "Example:\n  ambit ctl settle");
-    ctl.flags.add_option("VERB", ctl.command.verb)
-        ->required()
-        ->type_name("")
-        ->check(CLI::IsMember({"settle", "checkpoint", "reset-expert"}));
-    ctl.flags.add_option("NAME", ctl.command.expert)->type_name("");
-    add_json_flag(ctl.flags, ctl.command.wants_json);
-    add_peer_options(ctl.flags, ctl.command.daemon);
+void add_ctl_command(CLI::App& program) {
+    CLI::App& ctl = *program.add_subcommand("ctl", "Give the daemon a command")->require_subcommand(1)->fallthrough();
+    ctl.footer("Examples:\n  ambit ctl model -o pump.ambit\n  echo 101325,4.2 | ambit ctl assign -");
+    const auto daemon = std::make_shared<Peer>();
+    const auto wants_json = std::make_shared<bool>();
+    add_peer_options(ctl, *daemon, "Give up on a daemon that is silent this long [3, or 60 once it has the command]");
+    add_json_flag(ctl, *wants_json);
+    const auto add_verb = [&](const char* name, v1::Request::Verb verb, const char* summary) -> Declared<Ctl> {
+        const auto command = std::make_shared<Ctl>(Ctl{verb});
+        return {*ctl.add_subcommand(name, summary)->callback([command, daemon, wants_json] {
+                    command->output.wants_json = *wants_json;
+                    command->run(*daemon);
+                }),
+                *command};
+    };
+
+    const auto model = add_verb("model", v1::Request::MODEL, "Print its model");
+    model.flags.add_option("-o,--output", model.command.output.path, "Save a copy here")->type_name("MODEL");
+    const auto assign = std::make_shared<Assign>();
+    add_assign_options(*ctl.add_subcommand("assign", "Tell the context of each row of a table; nothing is learned")
+                            ->callback([assign, daemon] { assign->run(*daemon); }),
+                       *assign);
+    add_verb("settle", v1::Request::SETTLE, "Search thoroughly for better contexts, and print them");
+    add_verb("checkpoint", v1::Request::CHECKPOINT, "Save the state now");
+    add_verb("reset", v1::Request::RESET, "Start afresh; the old model is kept in the daemon's directory");
+    const auto expert =
+        add_verb("reset-expert", v1::Request::RESET_EXPERT, "Forget an expert that was retrained or is gone");
+    expert.flags.add_option("NAME", expert.command.expert)->required()->type_name("");
+}
+
+void add_keygen_command(CLI::App& program) {
+    const auto keygen =
+        add<Keygen>(program, "keygen", "Make a pair of keys for a daemon or a client on the network",
+                    "It writes NAME.key, which is public, and NAME.key_secret. pyzmq and CZMQ read both.\n\n"
+                    "Example:\n"
+                    "  ambit keygen gateway && ambit keygen laptop\n"
+                    "  ambitd --publish 'tcp://*:5557' --key gateway.key_secret --allow laptop.key\n"
+                    "  ambit watch --publish tcp://gateway:5557 --key laptop.key_secret --daemon-key gateway.key");
+    keygen.flags.add_option("NAME", keygen.command.name)->required()->type_name("");
 }
 
 void declare(CLI::App& program) {
@@ -223,6 +268,9 @@ void declare(CLI::App& program) {
     add_fit_command(program);
     add_file_commands(program);
     add_daemon_commands(program);
+    add_status_command(program);
+    add_ctl_command(program);
+    add_keygen_command(program);
     program.footer(
         "With files:   ambit learn log.csv -o pump.ambit && ambit assign pump.ambit today.csv\n"
         "Live:         ambitd &   then   ambit feed log.csv   and   ambit watch\n"

@@ -18,13 +18,6 @@ Names names_of(const v1::Codebook& model) {
     return {model.channel_names().begin(), model.channel_names().end()};
 }
 
-Json counts_json(const v1::Counts& counts) {
-    return {{"received", counts.received()},
-            {"learned", counts.learned()},
-            {"rejected", counts.rejected()},
-            {"lost", counts.lost()}};
-}
-
 const char* kind_name(const v1::Event& event) {
     switch (event.kind()) {
         case v1::Event::BORN:
@@ -103,25 +96,6 @@ std::string as_json(const v1::Event& event) {
     Json json{
         {"event", kind_name(event)}, {"id", event.id()}, {"slot", event.slot()}, {"version", event.codebook_version()}};
     if (event.other() != 0) json["other"] = event.other();
-    return one_line(json);
-}
-
-std::string as_json(const v1::Reply& status) {
-    Json json = counts_json(status.totals());
-    json["malformed"] = status.malformed();
-    const v1::LabelCounts& labels = status.labels();
-    json["labels"] = {{"learned", labels.learned()},
-                      {"rejected", labels.rejected()},
-                      {"late", labels.late()},
-                      {"lost", labels.lost()},
-                      {"window", labels.window()}};
-    json["sources"] = Json::array();
-    for (const v1::Source& source : status.sources()) {
-        Json entry{{"source", source.source()}, {"run", fmt::format("{:016x}", source.run())}};
-        entry.update(counts_json(source.counts()));
-        json["sources"].push_back(entry);
-    }
-    json["model"] = model_json(status.model());
     return one_line(json);
 }
 

@@ -13,7 +13,6 @@ namespace ambit::cli {
 Json model_json(const v1::Codebook& model);
 std::string as_json(const v1::Codebook& model);
 std::string as_json(const v1::Event& event);
-std::string as_json(const v1::Reply& status);
 
 std::string as_text(const v1::Codebook& model);
 std::string as_text(const v1::Event& event);

@@ -8,6 +8,7 @@
 #include "ambit/client/subscriber.hpp"
 #include "cli/commands.hpp"
 #include "cli/printing.hpp"
+#include "client/wire.hpp"
 #include "common/files.hpp"
 
 namespace ambit::cli {
@@ -84,14 +85,21 @@ void Watch::run() const {
         handlers.on_event = [](const v1::Event& event) { fmt::print("{}\n", as_json(event)); };
     }
 
-    client::Subscriber subscriber(address.endpoints(), handlers);
-    if (!subscriber.poll(1s)) fmt::print(stderr, "ambit: waiting for a daemon at {}\n", address.endpoints().publish);
-    for (std::uint64_t missed = 0; !has_reader_left(); subscriber.poll(100ms)) {
+    handlers.on_gap = [](const client::Subscriber::Gap& gap) {
+        if (gap.topic.empty()) warn("the daemon has restarted");
+        if (gap.topic == wire::events_topic) warn("missed {} events", gap.messages);
+    };
+
+    const client::Endpoints endpoints = daemon.address.endpoints();
+    client::Subscriber subscriber(endpoints, handlers);
+    for (const Clock::time_point deadline = Clock::now() + daemon.timeout(answer_time); !subscriber.is_connected();) {
+        if (!subscriber.poll(100ms) && Clock::now() >= deadline) fail("{}", wire::silence_at(endpoints.publish));
+    }
+    for (bool was_alive = true; !has_reader_left();) {
         display.refresh(subscriber.codebook());
         if (std::fflush(stdout) != 0) fail_with_errno("write", "the output");
-        if (subscriber.missed() == missed) continue;
-        fmt::print(stderr, "ambit: too slow, and missed {} events\n", subscriber.missed() - missed);
-        missed = subscriber.missed();
+        subscriber.poll(100ms);
+        if (std::exchange(was_alive, subscriber.is_alive()) && !was_alive) warn("the daemon is silent; waiting for it");
     }
 }
 

@@ -1,11 +1,11 @@
 #include "ambit/client/publisher.hpp"
 
 #include <deque>
-#include <random>
 
 #include "ambit/config.hpp"
 #include "ambit/v1/feed.pb.h"
 #include "ambit/v1/publish.pb.h"
+#include "client/utf8.hpp"
 #include "client/wire.hpp"
 
 namespace ambit::client {
@@ -17,22 +17,12 @@ using Clock = std::chrono::steady_clock;
 /// Well under the queues on the way, so that nothing is dropped unless a connection breaks.
 constexpr std::size_t window_batches = 32;
 constexpr std::size_t batch_values = 32768;
+/// Large batches get a shorter window, so that eight publishers fit the daemon's inbox.
+constexpr std::size_t full_batches_per_window = 8;
 constexpr auto beacon_interval = 5ms;
 constexpr auto resend_interval = 250ms;
 /// How long a best-effort publisher lets its last messages leave.
-constexpr int parting_milliseconds = 500;
-
-std::uint64_t random_run() {
-    std::random_device device;
-    return std::uniform_int_distribution<std::uint64_t>()(device);
-}
-
-bool is_utf8(std::string_view text) {
-    if (std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; })) return true;
-    v1::Batch carrier;
-    carrier.set_source(std::string(text));
-    return carrier.ParseFromString(carrier.SerializeAsString());
-}
+constexpr auto parting_time = 500ms;
 
 void check_name(std::string_view name) {
     if (name.size() > name_limit || !is_utf8(name))
@@ -54,7 +44,7 @@ struct Run {
     explicit Run(const std::string& source) {
         beacon.set_protocol(wire::protocol);
         beacon.set_source(source);
-        beacon.set_run(random_run());
+        beacon.set_run(wire::random_tag());
         beacon.set_first_index(0);
     }
 
@@ -74,8 +64,9 @@ class Publisher::Connection {
 public:
     Connection(const Endpoints& daemon, Options options)
         : options_(std::move(options)),
-          endpoint_(daemon.feed),
-          feed_(wire::connect(context_, zmq::socket_type::pub, daemon.feed)),
+          daemon_(daemon),
+          feed_(wire::connect(context_, is_lossless() ? zmq::socket_type::pub : zmq::socket_type::xpub, daemon.feed,
+                              daemon.keys)),
           samples_(options_.source),
           labels_(options_.source) {
         for (const std::string& name : options_.channel_names) samples_.beacon.add_channel_names(name);
@@ -84,10 +75,8 @@ public:
         if (!is_utf8(options_.source) || !std::ranges::all_of(options_.channel_names, is_utf8))
             throw Error("names must be UTF-8");
         if (is_lossless()) {
-            progress_ = wire::connect(context_, zmq::socket_type::sub, daemon.publish);
+            progress_ = wire::connect(context_, zmq::socket_type::sub, daemon.publish, daemon.keys);
             progress_.set(zmq::sockopt::subscribe, wire::progress_topic(options_.source));
-        } else {
-            feed_.set(zmq::sockopt::linger, parting_milliseconds);
         }
     }
 
@@ -96,7 +85,9 @@ public:
 
     ~Connection() {
         try {
-            if (!has_failed_ && samples_.sent() + labels_.sent() != 0) flush();
+            if (has_failed_ || samples_.sent() + labels_.sent() == 0) return;
+            if (!is_lossless()) prepare_to_part();
+            flush();
         } catch (const std::exception&) {
             // A caller who needs to know calls flush.
         }
@@ -138,11 +129,21 @@ public:
 private:
     bool is_lossless() const { return options_.delivery == Delivery::lossless; }
 
+    /// The last beacon tells the daemon how much it has missed, so that one waits for a connection and for room.
+    void prepare_to_part() {
+        // An XPUB hears the daemon subscribe.
+        if (!envelope_.receive(feed_, parting_time)) return;
+        feed_.set(zmq::sockopt::xpub_nodrop, true);
+        feed_.set(zmq::sockopt::sndtimeo, static_cast<int>(parting_time.count()));
+        feed_.set(zmq::sockopt::linger, static_cast<int>(parting_time.count()));
+    }
+
     template <class Fill>
     void send_in_batches(Run& run, std::size_t total, std::size_t most, Fill fill) {
         for (std::size_t first = 0; first < total; first += most) {
             const std::size_t count = std::min(most, total - first);
-            if (is_lossless()) wait_until_kept(run, window_batches - 1);
+            if (is_lossless())
+                wait_until_kept(run, std::min(window_batches, full_batches_per_window * most / count) - 1);
             v1::Batch& batch = run.kept.emplace_back(run.beacon);
             fill(first, count, batch);
             run.beacon.set_first_index(run.sent() + count);
@@ -171,8 +172,12 @@ private:
         while (!run.is_greeted || run.kept.size() > most) {
             if (!run.is_greeted) transmit(run, run.beacon);
             if (receive_progress(run.is_greeted ? resend_interval / 5 : beacon_interval)) heard_at = Clock::now();
-            if (Clock::now() - heard_at > options_.timeout)
-                fail("no daemon answers at " + endpoint_ + "; is ambitd running?");
+            if (Clock::now() - heard_at > options_.timeout) {
+                // So that the next call has a chance, whatever has broken.
+                wire::reconnect(feed_, daemon_.feed);
+                wire::reconnect(progress_, daemon_.publish);
+                fail(wire::silence_at(daemon_.feed));
+            }
             if (Clock::now() - run.advanced_at > resend_interval) resend(run);
         }
         if (run.kept.empty()) run.advanced_at = Clock::now();
@@ -208,7 +213,7 @@ private:
     }
 
     Options options_;
-    std::string endpoint_;
+    Endpoints daemon_;
     zmq::context_t context_;
     zmq::socket_t feed_;
     zmq::socket_t progress_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ambit/client/endpoints.hpp"
+#include "ambit/client/keys.hpp"
 
 namespace ambit {
 
@@ -8,6 +8,8 @@ namespace ambit {
 struct Address {
     std::string given_directory;
     client::Endpoints given_endpoints;
+    std::string key_file;
+    std::string daemon_key_file;
 
     std::filesystem::path directory() const {
         return given_directory.empty() ? client::default_directory() : std::filesystem::path(given_directory);
@@ -18,6 +20,7 @@ struct Address {
         for (const auto socket : {&client::Endpoints::feed, &client::Endpoints::publish, &client::Endpoints::control}) {
             if (!(given_endpoints.*socket).empty()) chosen.*socket = given_endpoints.*socket;
         }
+        if (!key_file.empty()) chosen.keys = client::read_keys(key_file, daemon_key_file);
         return chosen;
     }
 };

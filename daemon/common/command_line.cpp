@@ -31,11 +31,15 @@ void add_model_options(CLI::App& command, GivenOptions& given) {
         ->group(group);
 }
 
+CLI::Option* add_directory_option(CLI::App& command, std::string& directory) {
+    return command
+        .add_option("--dir", directory, "Holds the daemon's sockets and state [$XDG_STATE_HOME/ambit/default]")
+        ->type_name("DIR");
+}
+
 void add_address_options(CLI::App& command, Address& address) {
     const char* group = "Where the daemon is";
-    command.add_option("--dir", address.given_directory, "Holds its sockets and state [$XDG_STATE_HOME/ambit/default]")
-        ->type_name("DIR")
-        ->group(group);
+    add_directory_option(command, address.given_directory)->group(group);
     const auto add_socket = [&](const char* name, std::string& endpoint) {
         command
             .add_option(fmt::format("--{}", name), endpoint,
@@ -46,6 +50,11 @@ void add_address_options(CLI::App& command, Address& address) {
     add_socket("feed", address.given_endpoints.feed);
     add_socket("publish", address.given_endpoints.publish);
     add_socket("control", address.given_endpoints.control);
+    CLI::Option* key =
+        command.add_option("--key", address.key_file, "This client's NAME.key_secret, for TCP endpoints");
+    CLI::Option* daemon_key = command.add_option("--daemon-key", address.daemon_key_file, "The daemon's NAME.key");
+    key->type_name("FILE")->group(group)->needs(daemon_key);
+    daemon_key->type_name("FILE")->group(group)->needs(key);
 }
 
 int run_program(const char* name, int argc, char** argv, void (*declare)(CLI::App& program)) {

@@ -10,6 +10,8 @@
 namespace ambit {
 
 void add_model_options(CLI::App& command, GivenOptions& given);
+CLI::Option* add_directory_option(CLI::App& command, std::string& directory);
+/// For a client.
 void add_address_options(CLI::App& command, Address& address);
 
 /// Has `declare` set up the options, parses them and runs their callbacks. Turns any failure into one line on standard

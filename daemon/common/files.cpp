@@ -28,12 +28,12 @@ void fail_with_errno(const char* action, const fs::path& path) {
     fail("cannot {} {}: {}", action, path.string(), std::strerror(errno));
 }
 
-std::vector<std::byte> read_file(const fs::path& path) {
+std::vector<std::byte> read_file(const fs::path& path, std::size_t enough) {
     const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (*file < 0) fail_with_errno("open", path);
     std::vector<std::byte> bytes;
     std::byte chunk[65536];
-    for (ssize_t count = 0; (count = ::read(*file, chunk, sizeof chunk)) != 0;) {
+    for (ssize_t count = 0; bytes.size() < enough && (count = ::read(*file, chunk, sizeof chunk)) != 0;) {
         if (count < 0) fail_with_errno("read", path);
         bytes.insert(bytes.end(), chunk, chunk + count);
     }
@@ -58,6 +58,11 @@ void replace_file(const fs::path& path, std::span<const std::byte> bytes) {
     }
     const Descriptor directory(::open(target.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
     ::fsync(*directory);
+}
+
+void overwrite_file(const fs::path& path, std::span<const std::byte> bytes) {
+    const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (*file < 0 || !write_all(*file, bytes) || ::fsync(*file) != 0) fail_with_errno("write", path);
 }
 
 void check_replaceable(const fs::path& path) {

@@ -26,13 +26,17 @@ private:
 /// Fails with the action, the path and the text for `errno`.
 [[noreturn]] void fail_with_errno(const char* action, const std::filesystem::path& path);
 
-std::vector<std::byte> read_file(const std::filesystem::path& path);
+/// It stops early once it has `enough` bytes.
+std::vector<std::byte> read_file(const std::filesystem::path& path, std::size_t enough = SIZE_MAX);
 
 /// Ends the name of a file that `replace_file` has not finished.
 inline constexpr const char* draft_extension = ".draft";
 
 /// Whatever happens, the path holds either what it held or all of `bytes`, on disk.
 void replace_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
+
+/// Writes over the start of a file that exists, and syncs it.
+void overwrite_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 /// Fails now if `replace_file` is bound to fail later.
 void check_replaceable(const std::filesystem::path& path);

@@ -13,30 +13,38 @@ nlohmann::json parse_notes(std::span<const std::byte> text) {
     return nlohmann::json::parse(characters, characters + text.size(), nullptr, /*allow_exceptions=*/false);
 }
 
-NamedModel read_model(const std::filesystem::path& path) {
-    const std::vector<std::byte> bytes = read_file(path);
-    Result<Model> model = load(bytes);
-    if (!model) fail("{}: {}", path.string(), describe(model.error()));
+std::vector<std::byte> snapshot_of(const Model& model, const Names& channels, const std::string& daemon_state) {
+    // The state is JSON already, and may be large.
+    const std::string notes = fmt::format(R"({{"channels":{}{}{}}})", nlohmann::json(channels).dump(),
+                                          daemon_state.empty() ? "" : R"(,"daemon":)", daemon_state);
+    return save(model, std::as_bytes(std::span(notes)));
+}
+
+NamedModel model_from(std::span<const std::byte> snapshot, const std::string& name) {
+    Result<Model> model = load(snapshot);
+    if (!model) fail("{}: {}", name, describe(model.error()));
     NamedModel named{*std::move(model), {}};
 
     if (const Fusion* fusion = named.model.fusion()) {
         bool is_text = std::ranges::all_of(fusion->score_columns(), is_utf8, &ScoreColumn::expert);
         for (Class index = 0; index < fusion->class_count(); ++index)
             is_text = is_text && is_utf8(fusion->label_of(index));
-        if (!is_text) fail("{}: a label or an expert's name in it is not UTF-8", path.string());
+        if (!is_text) fail("{}: a label or an expert's name in it is not UTF-8", name);
     }
 
     // A program that links the library may have left any notes, or none.
-    const nlohmann::json notes = parse_notes(inspect(bytes)->notes);
+    const nlohmann::json notes = parse_notes(inspect(snapshot)->notes);
     if (!notes.is_object()) return named;
     const nlohmann::json channels = notes.value("channels", nlohmann::json());
     if (channels.is_array() && channels.size() == named.model.config().channels &&
-        std::all_of(channels.begin(), channels.end(), [](const auto& name) { return name.is_string(); })) {
+        std::all_of(channels.begin(), channels.end(), [](const auto& each) { return each.is_string(); })) {
         named.channels = channels;
     }
     if (notes.contains("daemon")) named.daemon_state = notes["daemon"].dump();
     return named;
 }
+
+NamedModel read_model(const std::filesystem::path& path) { return model_from(read_file(path), path.string()); }
 
 void check_model_path(const std::filesystem::path& path) {
     if (path == "-") fail("-o needs the name of a file");
@@ -49,10 +57,7 @@ void check_model_path(const std::filesystem::path& path) {
 }
 
 void write_model(const std::filesystem::path& path, const NamedModel& named) {
-    nlohmann::json notes{{"channels", named.channels}};
-    if (!named.daemon_state.empty()) notes["daemon"] = nlohmann::json::parse(named.daemon_state);
-    const std::string text = notes.dump();
-    replace_file(path, save(named.model, std::as_bytes(std::span(text))));
+    replace_file(path, snapshot_of(named.model, named.channels, named.daemon_state));
 }
 
 }  // namespace ambit

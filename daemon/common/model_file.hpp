@@ -20,6 +20,11 @@ struct NamedModel {
 /// Not an object if the bytes are not a JSON object.
 nlohmann::json parse_notes(std::span<const std::byte> text);
 
+/// The bytes of a model file.
+std::vector<std::byte> snapshot_of(const Model& model, const Names& channels, const std::string& daemon_state = {});
+/// `name` is for the errors.
+NamedModel model_from(std::span<const std::byte> snapshot, const std::string& name);
+
 NamedModel read_model(const std::filesystem::path& path);
 /// Fails now if `write_model` is bound to fail, or would destroy a file that is not a model.
 void check_model_path(const std::filesystem::path& path);

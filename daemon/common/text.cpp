@@ -1,20 +1,23 @@
 #include "common/text.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 namespace ambit {
 
 std::string printable(std::string_view text) {
+    const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0xFFU; };
     std::string result;
     for (std::size_t i = 0; i < text.size(); ++i) {
-        const auto byte = static_cast<unsigned char>(text[i]);
-        const bool starts_c1_control =
-            byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
-        if (starts_c1_control) {
-            result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++i]));
-        } else if (byte < 0x20 || byte == 0x7F) {
-            result += fmt::format("\\x{:02x}", byte);
+        // Only meaningful where a character of three bytes starts.
+        const unsigned code = 0x2000U | (byte(i + 1) & 0x3FU) << 6U | (byte(i + 2) & 0x3FU);
+        const bool breaks_or_reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+        if (byte(i) == 0xE2 && breaks_or_reorders) {
+            result += fmt::format("\\u{:04x}", code);
+            i += 2;
+        } else if (byte(i) == 0xC2 && byte(i + 1) < 0xA0) {
+            result += fmt::format("\\u{:04x}", byte(++i));
+        } else if (byte(i) < 0x20 || byte(i) == 0x7F) {
+            result += fmt::format("\\x{:02x}", byte(i));
         } else {
             result += text[i];
         }
@@ -34,12 +37,6 @@ std::string listed(const Names& names) {
     std::string result;
     for (std::size_t i = 0; i < std::min(names.size(), most); ++i) result += (i == 0 ? "" : ", ") + in_quotes(names[i]);
     return names.size() > most ? fmt::format("{} and {} more", result, names.size() - most) : result;
-}
-
-bool is_utf8(std::string_view text) {
-    const auto dump = [&](auto handler) { return nlohmann::json(text).dump(-1, ' ', false, handler); };
-    return std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; }) ||
-           dump(nlohmann::json::error_handler_t::ignore) == dump(nlohmann::json::error_handler_t::replace);
 }
 
 Names numbered_names(std::size_t count) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "client/utf8.hpp"
+
 namespace ambit {
 
 using Names = std::vector<std::string>;
@@ -29,8 +31,6 @@ void warn(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
 std::string in_quotes(std::string_view text);
 /// The first few, quoted.
 std::string listed(const Names& names);
-
-bool is_utf8(std::string_view text);
 
 /// x1, x2 and so on, for channels without names.
 Names numbered_names(std::size_t count);

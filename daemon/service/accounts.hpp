@@ -12,10 +12,15 @@ struct Accounts {
     std::uint64_t late_labels = 0;
     /// Labels that were rejected before they reached any classifiers.
     std::uint64_t rejected_labels = 0;
+    /// In messages.
+    std::uint64_t malformed = 0;
+    Reasons malformed_for;
+    std::uint64_t shed = 0;
+    std::uint64_t crashes = 0;
 
     void report(v1::Reply& reply) const;
-    /// Adds to a JSON object.
-    void save(nlohmann::json& state) const;
+    /// As a JSON object.
+    nlohmann::json state() const;
     void restore(const nlohmann::json& state);
 };
 

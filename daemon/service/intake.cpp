@@ -1,120 +1,115 @@
 #include "service/intake.hpp"
 
-#include <spdlog/spdlog.h>
+#include "service/log.hpp"
 
 namespace ambit::service {
-namespace {
 
-constexpr std::uint64_t complaints_per_second = 5;
-/// Leaves room to add up many runs.
-constexpr std::uint64_t index_limit = 1ULL << 53U;
-
-/// Reads a message into `batch`. Returns what keeps it from being one, or null.
-const char* read_batch(const wire::Envelope& message, v1::Batch& batch) {
-    if (message.frames != 1) return "it has several frames";
-    if (message.body().size() > wire::batch_byte_limit) return "it is larger than 4 MiB";
-    if (!wire::decode(message.body(), batch)) return "it is not a Batch in Protobuf's encoding";
-    return batch.protocol() != wire::protocol ? "its protocol field is not 1" : nullptr;
-}
-
-/// What is wrong within a batch, or null.
-const char* flaw_of(const v1::Batch& batch) {
-    if (batch.source().size() > wire::source_name_limit) return "its source has more than 128 bytes";
-    if (batch.first_index() > index_limit || batch.kept_from() > batch.first_index())
-        return "its indices are impossible";
-    if (batch.channels() > channel_limit) return "it has more than 4096 channels";
-
-    if (batch.has_late()) {
-        if (batch.channels() != 0 || !batch.values().empty()) return "it has both samples and late labels";
-        return batch.late().indices_size() != batch.late().labels_size() ? "it does not have one index per late label"
-                                                                         : nullptr;
-    }
-
-    using wire::none_or;
-    const std::size_t count = wire::length_of(batch);
-    if (!none_or(batch.values_size(), count * batch.channels())) return "its values are not a whole number of samples";
-    if (!none_or(batch.weights_size(), count)) return "it does not have one weight per sample";
-    if (!none_or(batch.times_size(), count)) return "it does not have one time per sample";
-    if (!none_or(batch.labels_size(), count)) return "it does not have one label per sample";
-    if (batch.score_columns_size() > int{input_limit}) return "it has more than 1024 score columns";
-    if (wire::span_of(batch.scores()).size() != count * batch.score_columns_size())
-        return "it does not have one score per sample and column";
-    if (batch.channels() != 0 && !none_or(batch.channel_names_size(), batch.channels()))
-        return "it does not have one name per channel";
-    const auto is_long = [](const std::string& name) { return name.size() > wire::channel_name_limit; };
-    return std::ranges::any_of(batch.channel_names(), is_long) ? "a channel's name has more than 256 bytes" : nullptr;
-}
-
-}  // namespace
-
-void Intake::take(const wire::Envelope& message) {
-    if (const char* obstacle = read_batch(message, batch_)) {
-        complain(fmt::format("malformed message: {}", obstacle));
-    } else if (const char* flaw = flaw_of(batch_)) {
-        complain(fmt::format("malformed batch from source {}: {}", in_quotes(batch_.source()), flaw));
+void Intake::take(wire::Envelope message, const Decoder& decoder, const Pause& pause) {
+    batch_bytes_ += message.bytes;
+    // The frames are freed before their batch is learned.
+    const std::optional<Flaw> flaw = decoder.decode(std::exchange(message, {}), batch_);
+    if (flaw) {
+        count_malformed(flaw->reason);
+        const bool is_named = !batch_.source().empty() && is_utf8(batch_.source());
+        log(Level::warning, "malformed message{}: {}", is_named ? " from source " + in_quotes(batch_.source()) : "",
+            flaw->text);
     } else {
-        return take_batch();
+        take_batch(pause);
     }
-    accounts_.samples.count_malformed();
-    // A reused message keeps the memory that a bad one made it take.
+    // A reused message keeps the memory of the largest that each of its strings has been.
+    if (batch_bytes_ < wire::batch_byte_limit) return;
     batch_ = v1::Batch();
+    batch_bytes_ = 0;
 }
 
-void Intake::take_batch() {
-    Account& account =
-        (batch_.has_late() ? accounts_.labels : accounts_.samples).account_of(batch_.source(), batch_.run());
-    const std::uint64_t first = batch_.has_first_index() ? batch_.first_index() : account.next_index();
-    const std::uint64_t gone_before = batch_.has_kept_from() ? batch_.kept_from() : first;
-    if (gone_before > account.next_index()) {
-        complain(fmt::format("source {}: lost {} {}", in_quotes(batch_.source()), gone_before - account.next_index(),
-                             batch_.has_late() ? "labels" : "samples"));
-        account.lost += gone_before - account.next_index();
+void Intake::count_shed() {
+    ++accounts_.shed;
+    log(Level::warning, "shed a message: large batches come faster than they are learned");
+}
+
+void Intake::count_malformed(const char* reason) {
+    ++accounts_.malformed;
+    ++accounts_.malformed_for[reason];
+    keeper_.note_change();
+}
+
+void Intake::take_batch(const Pause& pause) {
+    std::string refusal = admit_shape();
+    const std::uint64_t gone_before = batch_.has_kept_from() ? batch_.kept_from() : batch_.first_index();
+    Account& account = (batch_.has_late() ? accounts_.labels : accounts_.samples)
+                           .account_of(batch_.source(), batch_.run(), gone_before);
+    const std::uint64_t index_before = account.next_index();
+    if (gone_before > index_before) {
+        log(Level::warning, "source {}: lost {} {}", in_quotes(batch_.source()), gone_before - index_before,
+            batch_.has_late() ? "labels" : "samples");
+        account.lost += gone_before - index_before;
     }
 
-    Learner::Outcome outcome{.tally = {}, .refusal = learner_.refusal_of(batch_)};
     const std::uint64_t next = account.next_index();
+    const std::uint64_t first = batch_.has_first_index() ? batch_.first_index() : next;
     const std::uint64_t end = first + wire::length_of(batch_);
-    // A batch beyond `next` will be sent again, after those that are missing; one before it is a duplicate.
-    if (first <= next && next < end) {
-        outcome.tally.rejected = end - next;
-        if (outcome.refusal.empty())
-            outcome =
-                batch_.has_late() ? learner_.teach(batch_, next - first) : learner_.learn(batch_, next - first, next);
-        account.learned += outcome.tally.accepted;
-        account.rejected += outcome.tally.rejected;
-        account.rejected_labels += outcome.rejected_labels;
-        if (outcome.tally.rejected != 0 && !batch_.has_late()) {
-            complain(fmt::format("source {}: rejected {} samples: {}", in_quotes(batch_.source()),
-                                 outcome.tally.rejected,
-                                 outcome.refusal.empty() ? "a value, weight or time is out of range, or all are missing"
-                                                         : outcome.refusal));
+    if (first < std::min(next, end)) {
+        account.duplicates += std::min(next, end) - first;
+        if (!batch_.has_kept_from()) {
+            log(Level::warning, "source {}: ignored samples from {} on, which came before; a new count needs a new run",
+                in_quotes(batch_.source()), first);
         }
-        if (!outcome.complaint.empty())
-            complain(fmt::format("source {}: {}", in_quotes(batch_.source()), outcome.complaint));
     }
+    // A batch beyond `next` will be sent again, after those that are missing.
+    if (first <= next && next < end) take_new_part(first, account, refusal, pause);
+    // A beacon that tells nothing new need not wear the disk.
+    if (first != end || account.next_index() != index_before) keeper_.note_change();
+    send_progress(account, refusal);
+}
 
+std::string Intake::admit_shape() {
+    std::string refusal = learner_.refusal_of(batch_);
+    if (refusal.empty() || !learner_.should_give_way_to(batch_)) return refusal;
+    try {
+        const std::filesystem::path aside = keeper_.displace();
+        log(Level::warning, "the model has hardly been fed, and gives way to source {}, of which {}{}",
+            in_quotes(batch_.source()), refusal, aside.empty() ? "" : "; it is kept as " + aside.string());
+    } catch (const std::exception& error) {
+        log(Level::error, "{}; so the model cannot give way to source {}", error.what(), in_quotes(batch_.source()));
+    }
+    return learner_.refusal_of(batch_);
+}
+
+void Intake::take_new_part(std::uint64_t first, Account& account, std::string& refusal, const Pause& pause) {
+    const std::uint64_t next = account.next_index();
+    const std::uint64_t count = first + wire::length_of(batch_) - next;
+    const Learner::Outcome outcome = !refusal.empty()    ? Learner::Outcome{0, {{"channels", count}}, refusal}
+                                     : batch_.has_late() ? learner_.teach(batch_, next - first)
+                                                         : learner_.learn(batch_, next - first, next, pause);
+    refusal = outcome.refusal;
+    account.learned += outcome.learned;
+    account.rejected += count - outcome.learned;
+    add_reasons(account.rejected_for, outcome.rejected_for);
+    account.rejected_labels += outcome.rejected_labels;
+    account.is_loss_unknown |= !batch_.has_first_index();
+
+    const auto source = [&] { return in_quotes(batch_.source()); };
+    if (!refusal.empty()) {
+        log(Level::warning, "source {}: refused {} samples: {}", source(), count, refusal);
+    } else {
+        for (const auto& [reason, rejected] : outcome.rejected_for)
+            log(Level::warning, "source {}: rejected {} samples whose {} is missing or out of range", source(),
+                rejected, reason);
+    }
+    if (!outcome.complaint.empty()) log(Level::warning, "source {}: {}", source(), outcome.complaint);
+}
+
+void Intake::send_progress(const Account& account, const std::string& refusal) {
     const std::string topic = wire::progress_topic(batch_.source());
     if (!broadcaster_.is_wanted(topic)) return;
-    v1::Progress progress;
-    progress.set_source(batch_.source());
-    progress.set_run(batch_.run());
-    progress.set_next_index(account.next_index());
-    progress.set_rejected(account.rejected);
-    progress.set_rejected_labels(account.rejected_labels);
-    progress.set_lost(account.lost);
-    progress.set_refusal(outcome.refusal);
-    broadcaster_.send(topic, progress);
-}
-
-void Intake::complain(const std::string& message) {
-    const auto now = std::chrono::steady_clock::now();
-    if (now - second_started_ >= std::chrono::seconds(1)) {
-        second_started_ = now;
-        complaints_this_second_ = 0;
-    }
-    if (++complaints_this_second_ > complaints_per_second) return;
-    spdlog::warn("{}{}", message,
-                 complaints_this_second_ == complaints_per_second ? " (more in this second are only counted)" : "");
+    progress_.set_source(batch_.source());
+    progress_.set_run(batch_.run());
+    progress_.set_next_index(account.next_index());
+    progress_.set_rejected(account.rejected);
+    progress_.set_rejected_labels(account.rejected_labels);
+    progress_.set_lost(account.lost);
+    progress_.set_refusal(refusal);
+    broadcaster_.send(topic, progress_);
 }
 
 }  // namespace ambit::service

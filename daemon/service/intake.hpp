@@ -1,32 +1,42 @@
 #pragma once
 
-#include <chrono>
-
-#include "service/learner.hpp"
+#include "service/decoder.hpp"
+#include "service/keeper.hpp"
 
 namespace ambit::service {
 
-/// Takes the messages of the feed: checks each, accounts for its samples, passes the new ones to the learner, and
-/// answers with the source's progress.
+/// Takes the messages of the feed: accounts for their samples, passes the new ones to the learner, and answers with the
+/// source's progress.
 class Intake {
 public:
     /// Keeps the references.
-    Intake(Accounts& accounts, Learner& learner, Broadcaster& broadcaster)
-        : accounts_(accounts), learner_(learner), broadcaster_(broadcaster) {}
+    Intake(Accounts& accounts, Learner& learner, Keeper& keeper, Broadcaster& broadcaster)
+        : accounts_(accounts), learner_(learner), keeper_(keeper), broadcaster_(broadcaster) {}
 
-    void take(const wire::Envelope& message);
+    /// `pause` is called between the parts of a long batch.
+    void take(wire::Envelope message, const Decoder& decoder, const Pause& pause);
+    /// For a message that there was no room for.
+    void count_shed();
+    /// For a message so large that it ended its connection.
+    void count_unread() { count_malformed("size"); }
 
 private:
-    void take_batch();
-    /// Logs a few lines a second at most, so that a broken source cannot fill the disk.
-    void complain(const std::string& message);
+    void count_malformed(const char* reason);
+    void take_batch(const Pause& pause);
+    /// Why the model cannot take the batch, after it has given way if it should.
+    std::string admit_shape();
+    /// Learns the batch from the run's next index on.
+    void take_new_part(std::uint64_t first, Account& account, std::string& refusal, const Pause& pause);
+    void send_progress(const Account& account, const std::string& refusal);
 
     Accounts& accounts_;
     Learner& learner_;
+    Keeper& keeper_;
     Broadcaster& broadcaster_;
     v1::Batch batch_;
-    std::chrono::steady_clock::time_point second_started_;
-    std::uint64_t complaints_this_second_ = 0;
+    /// Of the messages that `batch_` has held.
+    std::size_t batch_bytes_ = 0;
+    v1::Progress progress_;
 };
 
 }  // namespace ambit::service

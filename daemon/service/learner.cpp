@@ -1,8 +1,9 @@
 #include "service/learner.hpp"
 
-#include <spdlog/spdlog.h>
+#include <cmath>
 
 #include "common/codebook_message.hpp"
+#include "service/log.hpp"
 
 namespace ambit::service {
 namespace {
@@ -12,37 +13,104 @@ static_assert(v1::Event::BORN == 1 + static_cast<int>(Event::Kind::born) &&
               v1::Event::MERGED == 1 + static_cast<int>(Event::Kind::merged) &&
               v1::Event::RETIRED == 1 + static_cast<int>(Event::Kind::retired));
 
+/// Why a batch does not have a shape, whose owner is `whose`; empty if it does.
+template <class GivenNames>
+std::string mismatch_of(std::uint32_t channels, const GivenNames& names, std::uint32_t own_channels,
+                        const Names& own_names, const char* whose) {
+    if (!own_names.empty() && !names.empty() && !std::ranges::equal(own_names, names)) {
+        return fmt::format("the channels are {}, but {}'s are {}", listed({names.begin(), names.end()}), whose,
+                           listed(own_names));
+    }
+    if (own_channels == 0 || channels == own_channels) return {};
+    return fmt::format("there are {} channels, but {} has {}", channels, whose, own_channels);
+}
+
+/// Why a model cannot be made for a batch; empty if it can.
+std::string objection_to(const v1::Batch& batch, const Options& options) {
+    const std::string mismatch =
+        mismatch_of(batch.channels(), batch.channel_names(), options.shape.channels, options.shape.names, "--channels");
+    return mismatch.empty() ? options.model.objection_to(batch.channels(), options.max_memory()) : mismatch;
+}
+
+/// The model tells how many of the samples it has rejected, and this why.
+Reasons reasons_for(const Samples& samples, std::uint64_t rejected, const Config& config) {
+    const bool are_times_used = !samples.times.empty() && (config.half_life != 0 || config.expiry != 0);
+    Reasons reasons;
+    for (std::size_t i = 0; i < samples.count && rejected != 0; ++i) {
+        const bool has_time = !are_times_used || std::isfinite(samples.times[i]);
+        if (has_time && samples.weight(i) >= 0 && samples.weight(i) <= magnitude_limit) continue;
+        ++reasons[has_time ? "weight" : "time"];
+        --rejected;
+    }
+    if (rejected != 0) reasons["value"] = rejected;
+    return reasons;
+}
+
 }  // namespace
 
-Learner::Learner(std::optional<NamedModel> saved, const GivenOptions& options, const Limits& limits, Store& store,
-                 Accounts& accounts, Broadcaster& broadcaster)
+void check_model(const Options& options, const std::optional<NamedModel>& saved) {
+    const Shape& given = options.shape;
+    std::string objection;
+    if (saved && required_bytes(saved->model.config()) > options.max_memory())
+        fail("the saved model is larger than --max-memory");
+    if (!saved) options.model.check_for_stream();
+    if (given.channels != 0) {
+        objection = saved ? mismatch_of(given.channels, given.names, saved->model.config().channels, saved->channels,
+                                        "the saved model")
+                          : options.model.objection_to(given.channels, options.max_memory());
+    }
+    if (!objection.empty()) fail("--channels: {}", objection);
+}
+
+Learner::Learner(const Options& options, Reservation& reservation, Accounts& accounts, Broadcaster& broadcaster)
     : options_(options),
-      most_bytes_(limits.model_bytes),
-      store_(store),
+      reservation_(reservation),
       accounts_(accounts),
       broadcaster_(broadcaster),
-      reporter_(broadcaster, store.lineage()),
-      waiting_room_(limits.label_window) {
-    if (!saved) {
-        options.check_for_stream();
-        return;
-    }
+      reporter_(broadcaster),
+      waiting_room_(options.label_window) {}
+
+void Learner::go_on_from(std::optional<NamedModel> saved, bool is_on_probation) {
+    broadcaster_.set_codebook(reservation_.lineage(), 0);
+    if (!saved) return;
     if (saved->model.config().needs_table())
-        spdlog::info("this model's method is for tables, so its contexts stay as they are");
-    if (required_bytes(saved->model.config()) > most_bytes_) fail("the saved model is larger than --max-memory");
-    spdlog::info("going on from a model of {} samples", saved->model.tally().accepted);
+        log(Level::info, "this model's method is for tables, so its contexts stay as they are");
+    log(Level::info, "going on from a model of {} samples", saved->model.tally().accepted);
+    if (is_on_probation) probation_.start();
     adopt(*std::move(saved));
+}
+
+void Learner::start_afresh() {
+    for (const Context& context : named_->model.codebook().contexts())
+        broadcaster_.forget(wire::samples_topic(context.id));
+    named_.reset();
+    probation_ = {};
+    waiting_room_ = WaitingRoom(options_.label_window);
+    reservation_.start_lineage();
+    broadcaster_.set_codebook(reservation_.lineage(), 0);
+    broadcaster_.next_sequence(wire::codebook_topic);
+    publish_codebook();
 }
 
 void Learner::adopt(NamedModel named) {
     named_ = std::move(named);
+    if (named_->channels.empty()) named_->channels = options_.shape.names;
+    reservation_.admit(named_->model);
     named_->model.set_listener(this);
     if (named_->model.codebook().version() != 0) on_codebook(named_->model.codebook(), 0);
 }
 
+void Learner::create_model(const v1::Batch& batch) {
+    adopt({options_.model.create_model(batch.channels()), {}});
+    probation_.start();
+    log(Level::info, "new model of {} channels, from source {}", batch.channels(), in_quotes(batch.source()));
+}
+
 v1::Codebook Learner::codebook() const {
     v1::Codebook message = named_ ? codebook_message(*named_) : v1::Codebook();
-    message.set_lineage(store_.lineage());
+    message.set_lineage(broadcaster_.lineage());
+    message.set_sequence(broadcaster_.last_sequence(wire::codebook_topic));
+    message.set_start(broadcaster_.start());
     return message;
 }
 
@@ -62,15 +130,15 @@ std::uint64_t Learner::rejected_labels() const { return named_ ? ambit::rejected
 
 std::string Learner::refusal_of(const v1::Batch& batch) const {
     if (batch.channels() == 0) return {};
-    if (!named_) return options_.objection_to(batch.channels(), most_bytes_);
-    const Names& known = named_->channels;
-    if (!known.empty() && !batch.channel_names().empty() && !std::ranges::equal(known, batch.channel_names())) {
-        return fmt::format("the channels are {}, but the model's are {}",
-                           listed({batch.channel_names().begin(), batch.channel_names().end()}), listed(known));
-    }
-    const std::uint32_t channels = named_->model.config().channels;
-    if (batch.channels() == channels) return {};
-    return fmt::format("there are {} channels, but the model has {}", batch.channels(), channels);
+    if (!named_) return objection_to(batch, options_);
+    return mismatch_of(batch.channels(), batch.channel_names(), named_->model.config().channels, named_->channels,
+                       "the model");
+}
+
+bool Learner::should_give_way_to(const v1::Batch& batch) {
+    return named_ && probation_.is_running() &&
+           probation_.note_refused({batch.channels(), {batch.channel_names().begin(), batch.channel_names().end()}}) &&
+           objection_to(batch, options_).empty();
 }
 
 Samples Learner::samples_of(const v1::Batch& batch) {
@@ -86,16 +154,14 @@ Samples Learner::samples_of(const v1::Batch& batch) {
 }
 
 std::string Learner::make_room(std::span<const ScoreColumn> columns) {
-    std::string objection = ambit::make_room(named_->model, columns, most_bytes_);
+    std::string objection = ambit::make_room(named_->model, columns, options_.max_memory());
     named_->model.set_listener(this);
     return objection;
 }
 
-Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::uint64_t index) {
-    if (!named_) {
-        adopt({options_.create_model(batch.channels()), {batch.channel_names().begin(), batch.channel_names().end()}});
-        spdlog::info("new model of {} channels, from source {}", batch.channels(), in_quotes(batch.source()));
-    }
+Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::uint64_t index, const Pause& pause) {
+    const bool is_first = !named_;
+    if (is_first) create_model(batch);
     // A model that began without names takes the first that it hears, and holds later batches to them.
     if (named_->channels.empty()) named_->channels.assign(batch.channel_names().begin(), batch.channel_names().end());
 
@@ -117,10 +183,14 @@ Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::u
     const Origin origin{batch.source(), batch.run(), index};
     for (std::size_t first = 0; outcome.refusal.empty() && first < samples.count; first += Reporter::part_limit) {
         const Samples part = samples.slice(first, std::min(Reporter::part_limit, samples.count - first));
-        outcome.tally.accepted += reporter_.learn(named_->model, origin.after(first), part).accepted;
+        outcome.learned += reporter_.learn(named_->model, origin.after(first), part).accepted;
         waiting_room_.admit(origin.after(first), part, named_->model.fusion());
+        pause();
     }
-    outcome.tally.rejected = samples.count - outcome.tally.accepted;
+    outcome.rejected_for = outcome.refusal.empty()
+                               ? reasons_for(samples, samples.count - outcome.learned, named_->model.config())
+                               : Reasons{{"experts", samples.count}};
+    if (!is_first && outcome.learned != 0) probation_.note_learned(named_->model.tally().accepted);
     if (rejected_labels() != rejected_before) outcome.complaint = describe(Status::bad_label);
     outcome.rejected_labels += rejected_labels() - rejected_before;
     // A batch without one usable sample must not decide the channels.
@@ -154,11 +224,17 @@ Learner::Outcome Learner::teach(const v1::Batch& batch, std::size_t skip) {
         } else if (rejected_labels() != rejected_before) {
             outcome.complaint = describe(Status::bad_label);
         } else {
-            ++outcome.tally.accepted;
+            ++outcome.learned;
         }
     }
-    outcome.tally.rejected = late.labels_size() - skip - outcome.tally.accepted;
     return outcome;
+}
+
+void Learner::assign(const v1::Batch& batch, v1::Reply& reply) {
+    if (const std::string refusal = refusal_of(batch); !refusal.empty()) fail("{}", refusal);
+    if (batch.values().empty() || wire::length_of(batch) > Reporter::part_limit)
+        fail("the batch must have from 1 to {} samples", Reporter::part_limit);
+    reporter_.assess(named_->model, {batch.source(), batch.run(), batch.first_index()}, samples_of(batch), reply);
 }
 
 void Learner::reset_expert(const std::string& expert) {
@@ -171,22 +247,26 @@ void Learner::reset_expert(const std::string& expert) {
 void Learner::on_event(const Event& event) { unpublished_events_.push_back(event); }
 
 void Learner::on_codebook(const Codebook& codebook, std::uint64_t first_sample) {
-    reporter_.on_codebook(codebook.version(), first_sample);
+    reporter_.publish_before(first_sample);
     ContextId highest = no_context;
     for (const Context& context : codebook.contexts()) highest = std::max(highest, context.id);
-    store_.reserve(highest, codebook.version());
+    for (const Event& event : unpublished_events_) highest = std::max(highest, event.id);
+    reservation_.cover(highest, codebook.version());
+    broadcaster_.set_codebook(reservation_.lineage(), codebook.version());
+    broadcaster_.next_sequence(wire::codebook_topic);
 
     const bool is_wanted = broadcaster_.is_wanted(wire::codebook_topic);
     v1::Codebook message = is_wanted ? this->codebook() : v1::Codebook();
     for (const Event& event : std::exchange(unpublished_events_, {})) {
         v1::Event& entry = *message.add_events();
-        entry.set_lineage(store_.lineage());
-        entry.set_sequence(++event_sequence_);
+        entry.set_lineage(broadcaster_.lineage());
+        entry.set_sequence(broadcaster_.next_sequence(wire::events_topic));
         entry.set_codebook_version(codebook.version());
         entry.set_kind(static_cast<v1::Event::Kind>(1 + static_cast<int>(event.kind)));
         entry.set_id(event.id);
         entry.set_slot(event.slot);
         entry.set_other(event.other);
+        if (event.kind == Event::Kind::retired) broadcaster_.forget(wire::samples_topic(event.id));
     }
     if (is_wanted) broadcaster_.send(wire::codebook_topic, message);
     for (const v1::Event& event : message.events()) broadcaster_.send(wire::events_topic, event);

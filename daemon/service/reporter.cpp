@@ -6,78 +6,103 @@ namespace {
 /// Keeps a message of predictions small however many classes there are, since a slow subscriber's are queued.
 constexpr std::size_t probabilities_per_message = 4096;
 
+bool has_classes(const Model& model) { return model.fusion() != nullptr && model.fusion()->class_count() != 0; }
+
 }  // namespace
 
 Tally Reporter::learn(Model& model, const Origin& origin, const Samples& part) {
-    if (model.fusion() != nullptr && model.fusion()->class_count() != 0 &&
-        broadcaster_.is_wanted(wire::predictions_topic)) {
-        const std::size_t most = probabilities_per_message / model.fusion()->class_count();
-        for (std::size_t first = 0; first < part.count; first += most)
-            publish_predictions(*model.fusion(), origin.after(first),
-                                part.slice(first, std::min(most, part.count - first)));
-    }
-    if (!broadcaster_.is_wanted(wire::assignments_topic) && !broadcaster_.is_any_wanted(wire::samples_prefix))
+    if (has_classes(model)) publish_predictions(*model.fusion(), origin, part);
+    const bool are_samples_wanted = broadcaster_.is_any_wanted(wire::samples_prefix);
+    // Which contexts these samples belong to is not known then, so every topic shows a gap.
+    if (!are_samples_wanted && !has_skipped_samples_) broadcaster_.skip_all(wire::samples_prefix);
+    has_skipped_samples_ = !are_samples_wanted;
+    if (!are_samples_wanted && !broadcaster_.is_wanted(wire::assignments_topic)) {
+        broadcaster_.next_sequence(wire::assignments_topic);
         return *model.learn(part);
+    }
 
-    const auto first = [&](auto& column) { return std::span(column).first(part.count); };
     job_.emplace(Job{origin, part, model.tally().accepted + model.tally().rejected});
-    const Tally tally =
-        *model.learn(part, {first(ids_), first(slots_), first(distances_), first(novelties_), first(outliers_)});
+    const Tally tally = *model.learn(part, columns_for(part.count));
     publish_until(part.count);
     job_.reset();
     return tally;
 }
 
-void Reporter::on_codebook(std::uint64_t version, std::uint64_t first_sample) {
+void Reporter::publish_before(std::uint64_t first_sample) {
     if (job_) publish_until(first_sample - job_->first_sample);
-    version_ = version;
 }
 
-void Reporter::publish_predictions(const Fusion& fusion, const Origin& origin, const Samples& samples) {
+void Reporter::assess(const Model& model, const Origin& origin, const Samples& part, v1::Reply& reply) {
+    const Result<Tally> tally = model.assign(part, columns_for(part.count));
+    if (!tally) fail("{}", describe(tally.error()));
+    describe_assignments(origin, 0, part.count, *reply.mutable_assignments());
+    if (!has_classes(model)) return;
+    const Status status = describe_predictions(*model.fusion(), origin, part, *reply.mutable_predictions());
+    if (status != Status::ok) fail("{}", describe(status));
+}
+
+Assignments Reporter::columns_for(std::size_t count) {
+    const auto first = [&](auto& column) { return std::span(column).first(count); };
+    return {first(ids_), first(slots_), first(distances_), first(novelties_), first(outliers_)};
+}
+
+Status Reporter::describe_predictions(const Fusion& fusion, const Origin& origin, const Samples& samples,
+                                      v1::Predictions& message) const {
     std::array<Class, part_limit> classes;
     classes.fill(no_class);
-    auto& probabilities = *predictions_.mutable_probabilities();
-    probabilities.Clear();
+    message.Clear();
+    auto& probabilities = *message.mutable_probabilities();
     probabilities.Resize(static_cast<int>(samples.count * fusion.class_count()), 0);
-    // Before the first context this fails, and leaves the answers empty.
-    fusion.classify(samples,
-                    {.classes = std::span(classes).first(samples.count),
-                     .class_probabilities = {probabilities.mutable_data(), samples.count * fusion.class_count()}});
-    predictions_.clear_labels();
-    predictions_.clear_classes();
-    for (std::size_t i = 0; i < samples.count; ++i) predictions_.add_labels()->assign(fusion.label_of(classes[i]));
-    for (Class index = 0; index < fusion.class_count(); ++index)
-        predictions_.add_classes()->assign(fusion.label_of(index));
-    origin.write_to(predictions_);
-    predictions_.set_lineage(lineage_);
-    predictions_.set_sequence(predictions_.sequence() + 1);
-    broadcaster_.send(wire::predictions_topic, predictions_);
+    const Status status = fusion.classify(
+        samples, {.classes = std::span(classes).first(samples.count),
+                  .class_probabilities = {probabilities.mutable_data(), samples.count * fusion.class_count()}});
+    for (std::size_t i = 0; i < samples.count; ++i) message.add_labels()->assign(fusion.label_of(classes[i]));
+    for (Class index = 0; index < fusion.class_count(); ++index) message.add_classes()->assign(fusion.label_of(index));
+    origin.write_to(message);
+    message.set_lineage(broadcaster_.lineage());
+    return status;
+}
+
+void Reporter::describe_assignments(const Origin& origin, std::size_t first, std::size_t end,
+                                    v1::Assignments& message) const {
+    const auto fill = [&](auto& field, const auto& column) {
+        field.Assign(column.begin() + first, column.begin() + end);
+    };
+    fill(*message.mutable_contexts(), ids_);
+    fill(*message.mutable_distances(), distances_);
+    fill(*message.mutable_novelties(), novelties_);
+    fill(*message.mutable_outliers(), outliers_);
+    origin.after(first).write_to(message);
+    message.set_lineage(broadcaster_.lineage());
+    message.set_codebook_version(broadcaster_.codebook_version());
+}
+
+void Reporter::publish_predictions(const Fusion& fusion, const Origin& origin, const Samples& part) {
+    const std::size_t most = probabilities_per_message / fusion.class_count();
+    for (std::size_t first = 0; first < part.count; first += most) {
+        const std::uint64_t sequence = broadcaster_.next_sequence(wire::predictions_topic);
+        if (!broadcaster_.is_wanted(wire::predictions_topic)) continue;
+        // Before the first context this fails, and leaves the answers empty.
+        describe_predictions(fusion, origin.after(first), part.slice(first, std::min(most, part.count - first)),
+                             predictions_);
+        predictions_.set_sequence(sequence);
+        broadcaster_.send(wire::predictions_topic, predictions_);
+    }
 }
 
 void Reporter::publish_until(std::size_t end) {
     const std::size_t first = std::exchange(job_->published, end);
     if (first == end) return;
-    if (broadcaster_.is_wanted(wire::assignments_topic)) publish_assignments(first, end);
-    if (broadcaster_.is_any_wanted(wire::samples_prefix)) publish_samples(first, end);
-}
-
-void Reporter::publish_assignments(std::size_t first, std::size_t end) {
-    const auto fill = [&](auto& field, const auto& column) {
-        field.Assign(column.begin() + first, column.begin() + end);
-    };
-    fill(*assignments_.mutable_contexts(), ids_);
-    fill(*assignments_.mutable_distances(), distances_);
-    fill(*assignments_.mutable_novelties(), novelties_);
-    fill(*assignments_.mutable_outliers(), outliers_);
-    job_->origin.after(first).write_to(assignments_);
-    assignments_.set_lineage(lineage_);
-    assignments_.set_sequence(assignments_.sequence() + 1);
-    assignments_.set_codebook_version(version_);
-    broadcaster_.send(wire::assignments_topic, assignments_);
+    assignments_.set_sequence(broadcaster_.next_sequence(wire::assignments_topic));
+    if (broadcaster_.is_wanted(wire::assignments_topic)) {
+        describe_assignments(job_->origin, first, end, assignments_);
+        broadcaster_.send(wire::assignments_topic, assignments_);
+    }
+    if (!has_skipped_samples_) publish_samples(first, end);
 }
 
 void Reporter::publish_samples(std::size_t first, std::size_t end) {
-    // Each sample's place in `topics_`, and its position.
+    // Each sample's slot plus one, or 0 for an outlier, and its position.
     std::vector<std::pair<std::size_t, std::size_t>> order;
     for (std::size_t i = first; i < end; ++i) {
         if (ids_[i] != no_context) order.emplace_back(outliers_[i] != 0 ? 0 : slots_[i] + 1, i);
@@ -88,11 +113,9 @@ void Reporter::publish_samples(std::size_t first, std::size_t end) {
         next = std::find_if(group, order.end(), [&](const auto& entry) { return entry.first != place; });
         const ContextId id = place == 0 ? no_context : ids_[group->second];
         const std::string name = wire::samples_topic(id);
+        samples_.set_sequence(broadcaster_.next_sequence(name));
         if (!broadcaster_.is_wanted(name)) continue;
 
-        topics_.resize(std::max(topics_.size(), place + 1));
-        Topic& topic = topics_[place];
-        topic = {id, topic.id == id ? topic.sequence + 1 : 1};
         samples_.clear_indices();
         v1::Batch& batch = *samples_.mutable_batch();
         batch.Clear();
@@ -103,9 +126,8 @@ void Reporter::publish_samples(std::size_t first, std::size_t end) {
         batch.set_protocol(wire::protocol);
         batch.set_source(job_->origin.source);
         batch.set_run(job_->origin.run);
-        samples_.set_lineage(lineage_);
-        samples_.set_sequence(topic.sequence);
-        samples_.set_codebook_version(version_);
+        samples_.set_lineage(broadcaster_.lineage());
+        samples_.set_codebook_version(broadcaster_.codebook_version());
         samples_.set_context(id);
         broadcaster_.send(name, samples_);
     }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "ambit/model.hpp"
-#include "ambit/v1/publish.pb.h"
+#include "ambit/v1/control.pb.h"
 #include "service/broadcaster.hpp"
 #include "service/origin.hpp"
 
@@ -16,12 +16,14 @@ public:
     static constexpr std::size_t part_limit = 1024;
 
     /// Keeps a reference to `broadcaster`.
-    Reporter(Broadcaster& broadcaster, std::uint64_t lineage) : broadcaster_(broadcaster), lineage_(lineage) {}
+    explicit Reporter(Broadcaster& broadcaster) : broadcaster_(broadcaster) {}
 
     /// Has the model learn a part, and publishes whatever somebody subscribes to.
     Tally learn(Model& model, const Origin& origin, const Samples& part);
-    /// Call it from the model's listener, before the new codebook is published.
-    void on_codebook(std::uint64_t version, std::uint64_t first_sample);
+    /// Call it from the model's listener, with the first sample of a new codebook, before that is published.
+    void publish_before(std::uint64_t first_sample);
+    /// Puts the results for a part in a reply, and neither learns nor publishes.
+    void assess(const Model& model, const Origin& origin, const Samples& part, v1::Reply& reply);
 
 private:
     /// While a part is learned whose results are wanted.
@@ -33,20 +35,15 @@ private:
         std::size_t published = 0;
     };
 
-    /// The last sequence number on a context's topic.
-    struct Topic {
-        ContextId id = no_context;
-        std::uint64_t sequence = 0;
-    };
-
-    void publish_predictions(const Fusion& fusion, const Origin& origin, const Samples& samples);
+    Assignments columns_for(std::size_t count);
+    Status describe_predictions(const Fusion& fusion, const Origin& origin, const Samples& samples,
+                                v1::Predictions& message) const;
+    void describe_assignments(const Origin& origin, std::size_t first, std::size_t end, v1::Assignments& message) const;
+    void publish_predictions(const Fusion& fusion, const Origin& origin, const Samples& part);
     void publish_until(std::size_t end);
-    void publish_assignments(std::size_t first, std::size_t end);
     void publish_samples(std::size_t first, std::size_t end);
 
     Broadcaster& broadcaster_;
-    std::uint64_t lineage_;
-    std::uint64_t version_ = 0;
     std::optional<Job> job_;
 
     std::array<ContextId, part_limit> ids_{};
@@ -57,8 +54,8 @@ private:
     v1::Assignments assignments_;
     v1::Predictions predictions_;
     v1::ContextSamples samples_;
-    /// The outliers', then each slot's.
-    std::vector<Topic> topics_;
+    /// Whether samples have been learned, and not counted on their topics, since one was last published.
+    bool has_skipped_samples_ = false;
 };
 
 }  // namespace ambit::service

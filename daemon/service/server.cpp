@@ -1,170 +1,169 @@
 #include "service/server.hpp"
 
-#include <spdlog/sinks/stdout_color_sinks.h>
-#include <spdlog/spdlog.h>
-#include <sys/signalfd.h>
+#include <fmt/format.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
-#include <csignal>
-
-#include "service/intake.hpp"
-#include "service/sockets.hpp"
+#include "service/controller.hpp"
+#include "service/endpoint.hpp"
+#include "service/feeds.hpp"
+#include "service/log.hpp"
+#include "service/supervision.hpp"
 
 namespace ambit::service {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr int feed_queue = 256;
-constexpr int subscriber_queue = 4096;
-/// Larger frames make ZeroMQ drop the connection. Up to here, one that is too large is read, so it can be counted.
-constexpr std::int64_t feed_frame_limit = 4 * wire::batch_byte_limit;
-constexpr std::int64_t request_frame_limit = 4096;
-/// Subscriptions, requests and signals get their turn after this many batches.
-constexpr int batches_per_turn = 64;
-constexpr int parting_milliseconds = 500;
-
-/// Turns the stop signals into something to poll. It must come before ZeroMQ starts its threads.
-int open_stop_signals() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    // A closed terminal is a stop like any other, unless nohup has asked to ignore it.
-    struct sigaction on_hang_up {};
-    sigaction(SIGHUP, nullptr, &on_hang_up);
-    if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, nullptr);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
+/// Puts the parts together, and gives each its turn on one thread.
 class Server {
+    using Clock = std::chrono::steady_clock;
+
 public:
-    explicit Server(const ServerOptions& options)
-        : stop_signals_(open_stop_signals()),
-          store_(options.address.directory()),
-          broadcaster_(publish_),
-          learner_(store_.restore(options.model, accounts_), options.model,
-                   {options.max_memory_mib << 20U, options.label_window}, store_, accounts_, broadcaster_),
-          intake_(accounts_, learner_, broadcaster_),
-          checkpoint_interval_(
-              std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.checkpoint_seconds))) {
-        feed_.set(zmq::sockopt::subscribe, "");
-        feed_.set(zmq::sockopt::rcvhwm, feed_queue);
-        feed_.set(zmq::sockopt::maxmsgsize, feed_frame_limit);
-        // Else only the first subscriber to a topic would be seen, and the second would wait for its codebook.
-        publish_.set(zmq::sockopt::xpub_verbose, true);
-        publish_.set(zmq::sockopt::sndhwm, subscriber_queue);
-        for (zmq::socket_t* socket : {&publish_, &control_}) {
-            socket->set(zmq::sockopt::maxmsgsize, request_frame_limit);
-            socket->set(zmq::sockopt::linger, parting_milliseconds);
-        }
-        const client::Endpoints endpoints = options.address.endpoints();
-        attach(feed_, endpoints.feed, options.is_insecure_allowed);
-        attach(publish_, endpoints.publish, options.is_insecure_allowed);
-        attach(control_, endpoints.control, options.is_insecure_allowed);
-        spdlog::info("ready: feed {}, publish {}, control {}", endpoints.feed, endpoints.publish, endpoints.control);
+    Server(const Options& options, Access access)
+        : lock_(options.directory()),
+          store_(options),
+          reservation_(store_.reservation_path()),
+          gatekeeper_(context_, std::move(access)),
+          broadcaster_(context_, options.max_connections),
+          learner_(options, reservation_, accounts_, broadcaster_),
+          keeper_(options, store_, reservation_, learner_, accounts_),
+          intake_(accounts_, learner_, keeper_, broadcaster_),
+          controller_(context_, options.max_connections, learner_, keeper_, [this] { return count_dropped(); }) {
+        Store::Saved saved = store_.read(options, reservation_);
+        check_model(options, saved.named);
+        const Names publish = endpoints_of("publish", options.publish, options.directory());
+        const Names control = endpoints_of("control", options.control, options.directory());
+        ports_ = feeds_.emplace(context_, options, gatekeeper_, intake_).ports();
+        ports_.emplace_back(&broadcaster_.port())->attach(publish, gatekeeper_);
+        ports_.emplace_back(&controller_.port())->attach(control, gatekeeper_);
+
+        // Only now, so that a start that fails leaves the state as it was.
+        store_.tidy(saved);
+        restore(std::move(saved));
+        log(Level::info, "ready: feed {}, publish {}, control {}", fmt::to_string(fmt::join(feeds_->endpoints(), " ")),
+            fmt::to_string(fmt::join(publish, " ")), fmt::to_string(fmt::join(control, " ")));
     }
 
     void run() {
-        std::array<zmq::pollitem_t, 4> items{{{nullptr, *stop_signals_, ZMQ_POLLIN, 0},
-                                              {feed_.handle(), 0, ZMQ_POLLIN, 0},
-                                              {publish_.handle(), 0, ZMQ_POLLIN, 0},
-                                              {control_.handle(), 0, ZMQ_POLLIN, 0}}};
-        while (items[0].revents == 0) {
-            zmq::poll(items, time_to_checkpoint());
-            if (broadcaster_.read_subscriptions()) learner_.publish_codebook();
-            for (int batches = 0; batches < batches_per_turn && message_.receive(feed_); ++batches) {
-                intake_.take(message_);
-                note_change();
-            }
-            if (items[3].revents != 0 && message_.receive(control_)) answer();
-            if (checkpoint_due_ && Clock::now() >= *checkpoint_due_) checkpoint_or_log();
+        // Each port's socket, each port's signal, and then the rest.
+        for (Port* port : ports_) items_.push_back({port->socket().handle(), 0, ZMQ_POLLIN, 0});
+        for (const Port* port : ports_) items_.push_back({nullptr, port->signal(), ZMQ_POLLIN, 0});
+        if (gatekeeper_.is_needed()) items_.push_back({gatekeeper_.socket().handle(), 0, ZMQ_POLLIN, 0});
+        items_.push_back({nullptr, supervision_.stop_signal(), ZMQ_POLLIN, 0});
+
+        Supervision::report_ready();
+        while (items_.back().revents == 0) {
+            const Clock::time_point wake_at = std::min(keeper_.tend(), tick());
+            take_turn(std::chrono::ceil<std::chrono::milliseconds>(wake_at - Clock::now()));
         }
-        if (NamedModel* named = learner_.model()) store_.close(*named, accounts_);
-        spdlog::info("stopped");
+        Supervision::report_stopping();
+        // What has arrived is learned. The time limit is for a source that goes on sending.
+        items_.pop_back();
+        const Clock::time_point deadline = Clock::now() + longest_drain;
+        while (take_turn(drained_after) && Clock::now() < deadline) {
+        }
+        keeper_.close();
+        log(Level::info, "stopped");
     }
 
 private:
-    void note_change() {
-        if (!checkpoint_due_) checkpoint_due_ = Clock::now() + checkpoint_interval_;
+    static constexpr std::chrono::milliseconds drained_after{10};
+    static constexpr std::chrono::milliseconds longest_drain{500};
+
+    void restore(Store::Saved saved) {
+        if (saved.state.is_object()) accounts_.restore(saved.state);
+        const bool is_own = saved.named && saved.state.is_object() && !saved.is_resumed;
+        if (is_own) reservation_.resume(saved.named->model, saved.state.at("lineage"));
+        reservation_.record();
+        learner_.go_on_from(std::move(saved.named), is_own && saved.state.value("is_on_probation", false));
+        if (!reservation_.follows_crash() && saved.damage.empty()) return;
+        log(Level::warning, "what was learned after the last whole checkpoint is lost: {}",
+            saved.damage.empty() ? "the daemon did not stop cleanly" : "the next one was damaged");
+        ++accounts_.crashes;
+        keeper_.request([](const std::string& /*logged*/) {});
     }
 
-    std::chrono::milliseconds time_to_checkpoint() const {
-        if (!checkpoint_due_) return std::chrono::milliseconds(-1);
-        return std::chrono::ceil<std::chrono::milliseconds>(
-            std::max(*checkpoint_due_ - Clock::now(), Clock::duration()));
-    }
-
-    void checkpoint_or_log() {
-        checkpoint_due_.reset();
-        try {
-            if (NamedModel* named = learner_.model()) store_.checkpoint(*named, accounts_);
-        } catch (const std::exception& error) {
-            spdlog::error("{}; the last checkpoint stays, and learning goes on", error.what());
-            note_change();
+    /// Waits for work, and does some of each kind. Returns whether the feed had any.
+    bool take_turn(std::chrono::milliseconds timeout) {
+        const long wait = feeds_->has_inbox() ? 0 : std::max<long>(timeout.count(), 0);
+        // It fails when the process has been suspended, even though every signal is blocked.
+        if (zmq_poll(items_.data(), static_cast<int>(items_.size()), wait) < 0) return true;
+        const std::size_t feed_count = ports_.size() - 2;
+        for (std::size_t i = 0; i < ports_.size(); ++i) {
+            if (items_[ports_.size() + i].revents != 0) ports_[i]->tend();
         }
-    }
-
-    void carry_out(const v1::Request& request) {
-        if (request.verb() == v1::Request::STATUS) return;
-        if (request.verb() == v1::Request::VERB_UNSPECIFIED || !v1::Request::Verb_IsValid(request.verb()))
-            fail("the daemon does not know this verb");
-        NamedModel* named = learner_.model();
-        if (named == nullptr) fail("the daemon has no model yet: feed it some samples first");
-        if (request.verb() == v1::Request::CHECKPOINT) return store_.checkpoint(*named, accounts_);
-        if (request.verb() == v1::Request::SETTLE) named->model.settle();
-        if (request.verb() == v1::Request::RESET_EXPERT) {
-            learner_.reset_expert(request.expert());
-            // A crash must not bring the old expert back.
-            return checkpoint_or_log();
+        if (gatekeeper_.is_needed() && items_[2 * ports_.size()].revents != 0) gatekeeper_.answer();
+        if (items_[feed_count].revents != 0) {
+            const Broadcaster::Requests requests = broadcaster_.read_subscriptions();
+            if (requests.codebook) learner_.publish_codebook();
+            if (requests.heartbeat) broadcaster_.send_heartbeat();
         }
-        note_change();
-    }
-
-    void answer() {
-        v1::Reply reply;
-        try {
-            v1::Request request;
-            if (!wire::decode(message_.body(), request) || request.protocol() != wire::protocol)
-                fail("this is not a Request of protocol 1");
-            carry_out(request);
-            learner_.report(reply);
-        } catch (const std::exception& error) {
-            reply.set_error(error.what());
+        bool was_fed = feeds_->read_inbox();
+        for (std::size_t i = 0; i < feed_count; ++i) {
+            if (items_[i].revents == 0) continue;
+            feeds_->read(i);
+            was_fed = true;
         }
-        control_.send(message_.first, zmq::send_flags::sndmore);
-        control_.send(zmq::message_t(), zmq::send_flags::sndmore);
-        control_.send(wire::encode(reply), zmq::send_flags::none);
+        if (items_[feed_count + 1].revents != 0) controller_.answer();
+        return was_fed;
     }
 
-    Descriptor stop_signals_;
+    /// Does what is due by the clock, and returns when that is next.
+    Clock::time_point tick() {
+        const Clock::time_point now = Clock::now();
+        if (now < next_tick_) return next_tick_;
+        Supervision::report_alive();
+        broadcaster_.send_heartbeat();
+        feeds_->tick();
+        broadcaster_.port().revive();
+        controller_.port().revive();
+        return next_tick_ = now + supervision_.alive_interval(wire::heartbeat_interval);
+    }
+
+    Reasons count_dropped() const {
+        Reasons dropped = gatekeeper_.dropped();
+        for (const Port* port : ports_) add_reasons(dropped, port->dropped());
+        return dropped;
+    }
+
+    Supervision supervision_;
+    DirectoryLock lock_;
     Store store_;
-    zmq::context_t context_;
-    zmq::socket_t feed_{context_, zmq::socket_type::sub};
-    zmq::socket_t publish_{context_, zmq::socket_type::xpub};
-    zmq::socket_t control_{context_, zmq::socket_type::router};
-    wire::Envelope message_;
+    Reservation reservation_;
     Accounts accounts_;
+    zmq::context_t context_;
+    Gatekeeper gatekeeper_;
     Broadcaster broadcaster_;
     Learner learner_;
+    Keeper keeper_;
     Intake intake_;
-    Clock::duration checkpoint_interval_;
-    /// Set while there is something that the saved state lacks.
-    std::optional<Clock::time_point> checkpoint_due_;
+    Controller controller_;
+    std::optional<Feeds> feeds_;
+    /// The feeds', then publish and control.
+    std::vector<Port*> ports_;
+    std::vector<zmq::pollitem_t> items_;
+    Clock::time_point next_tick_;
 };
 
 }  // namespace
 
-void serve(const ServerOptions& options) {
+void check(const Options& options) {
+    options.model.check();
+    const Access access(options);
+    if (options.control.empty()) Endpoint(endpoints_of("control", {}, options.directory()).front());
+    const Store store(options);
+    check_model(options, store.read(options, Reservation(store.reservation_path())).named);
+}
+
+void serve(const Options& options) {
     options.model.check();
     // The sockets and the state are for their owner alone.
     ::umask(S_IRWXG | S_IRWXO);
-    // A closed log pipe must not end the daemon.
-    std::signal(SIGPIPE, SIG_IGN);
-    spdlog::set_default_logger(spdlog::stderr_color_st("ambitd"));
-    spdlog::set_pattern("%Y-%m-%d %T %^%l%$ %v");
-    Server(options).run();
+#ifdef M_MMAP_THRESHOLD
+    // Left to itself, glibc raises both after the first large message, and then keeps what a flood has needed.
+    ::mallopt(M_MMAP_THRESHOLD, 512 << 10);
+    ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
+    Server(options, Access(options)).run();
 }
 
 }  // namespace ambit::service

@@ -1,20 +1,13 @@
 #pragma once
 
-#include "common/address.hpp"
-#include "common/model_options.hpp"
+#include "service/options.hpp"
 
 namespace ambit::service {
 
-struct ServerOptions {
-    GivenOptions model;
-    Address address;
-    std::size_t max_memory_mib = 32;
-    double checkpoint_seconds = 60;
-    std::optional<std::uint32_t> label_window;
-    bool is_insecure_allowed = false;
-};
+/// Fails on what would keep the daemon from starting, as far as that shows without binding or writing anything.
+void check(const Options& options);
 
 /// Runs the daemon until SIGINT, SIGTERM or SIGHUP, then saves its state.
-void serve(const ServerOptions& options);
+void serve(const Options& options);
 
 }  // namespace ambit::service

@@ -1,113 +1,132 @@
 #include "service/store.hpp"
 
 #include <fcntl.h>
-#include <spdlog/spdlog.h>
+#include <fmt/chrono.h>
 #include <sys/file.h>
 
-#include <nlohmann/json.hpp>
-#include <random>
+#include "ambit/snapshot.hpp"
+#include "service/log.hpp"
 
 namespace ambit::service {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr ContextId id_block = 1000;
-constexpr std::uint64_t version_block = 100000;
-
-int open_lock(const fs::path& directory) {
+int open_directory(const fs::path& directory) {
+    if (directory.empty()) return -1;
     std::error_code error;
     if (fs::create_directories(directory, error)) fs::permissions(directory, fs::perms::owner_all);
-    if (error) fail("cannot create {}: {}", directory.string(), error.message());
-    const int lock = ::open((directory / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock < 0) fail_with_errno("use", directory);
-    return lock;
+    if (error) {
+        fail("cannot create {}: {}; on a read-only device give --no-state, and a --dir under /run for the sockets",
+             directory.string(), error.message());
+    }
+    const int descriptor = ::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) fail_with_errno("use", directory);
+    return descriptor;
 }
 
-/// An empty object if the file is missing or unreadable.
-nlohmann::json read_reservation(const fs::path& path) {
-    nlohmann::json reservation = fs::exists(path) ? parse_notes(read_file(path)) : nlohmann::json();
-    return reservation.is_object() ? reservation : nlohmann::json::object();
+/// Empty if the file is whole, or is sound as far as this release can tell.
+std::string damage_of(const fs::path& path) {
+    const Result<Model> model = load(read_file(path));
+    if (model || model.error() == Status::snapshot_too_new || model.error() == Status::out_of_memory) return {};
+    return fmt::format("{}: {}", path.string(), describe(model.error()));
 }
 
-/// Below 2^53, so that every reader of JSON gets it exactly.
-std::uint64_t random_lineage() {
-    std::random_device device;
-    return std::uniform_int_distribution<std::uint64_t>(1, (1ULL << 53U) - 1)(device);
+nlohmann::json state_of(const NamedModel& named) {
+    return named.daemon_state.empty() ? nlohmann::json() : nlohmann::json::parse(named.daemon_state);
+}
+
+/// Loading the copy also proves that the next start can.
+NamedModel model_of(const Checkpoint& checkpoint) {
+    Result<Model> model = load(checkpoint.snapshot);
+    if (!model) fail("cannot save the model: {}", describe(model.error()));
+    return {*std::move(model), checkpoint.channels, checkpoint.state.dump()};
 }
 
 }  // namespace
 
-Store::Store(const fs::path& directory)
-    : model_path_(directory / "model.ambit"),
-      reserved_path_(directory / "reserved.json"),
-      lock_(open_lock(directory)),
-      lineage_(random_lineage()) {
-    if (::flock(*lock_, LOCK_EX | LOCK_NB) != 0) fail("another ambitd is using {}", directory.string());
-    for (const fs::path& path : fs::directory_iterator(directory)) {
-        const fs::path intended = directory / path.stem().stem();
-        if (path.extension() == draft_extension && (intended == model_path_ || intended == reserved_path_))
-            fs::remove(path);
-    }
+DirectoryLock::DirectoryLock(const fs::path& directory) : directory_(open_directory(directory)) {
+    if (directory.empty()) return;
+    if (::flock(*directory_, LOCK_EX | LOCK_NB) != 0) fail("another ambitd is using {}", directory.string());
+    if ((fs::status(directory).permissions() & fs::perms::others_write) != fs::perms::none)
+        log(Level::warning, "every user can put files in {}; run chmod 700 on it", directory.string());
 }
 
-std::optional<NamedModel> Store::restore(const GivenOptions& options, Accounts& accounts) {
-    const nlohmann::json reserved = read_reservation(reserved_path_);
-    const bool has_crashed = fs::exists(reserved_path_) && !reserved.value("is_final", false);
+Store::Store(const Options& options)
+    : directory_(options.keeps_state ? options.directory() : ""),
+      model_path_(path_of("model.ambit")),
+      previous_path_(tagged("previous")),
+      accounts_path_(path_of("accounts.json")) {}
+
+Store::Saved Store::read(const Options& options, const Reservation& reservation) const {
+    Saved saved;
     if (!fs::exists(model_path_)) {
-        if (has_crashed) spdlog::warn("the last run did not stop cleanly, and had saved nothing yet");
-        if (options.resume.empty()) return std::nullopt;
-        return options.read_agreeing(options.resume);
+        saved.is_resumed = !options.model.resume.empty();
+        if (saved.is_resumed) saved.named = options.model.read_agreeing(options.model.resume);
+        if (fs::exists(accounts_path_)) saved.state = parse_notes(read_file(accounts_path_));
+        if (saved.state.is_discarded()) fail("{} is damaged; move it away to count afresh", accounts_path_.string());
+        return saved;
     }
-    if (has_crashed) spdlog::warn("the last run did not stop cleanly; going on from its last checkpoint");
-    if (!options.resume.empty()) spdlog::warn("--resume is not used, because there is a saved state to go on from");
-    NamedModel named = options.read_agreeing(model_path_);
-    if (named.daemon_state.empty()) return named;
-
-    const auto state = nlohmann::json::parse(named.daemon_state);
-    accounts.restore(state);
-    // Without its reservation nobody knows which ids the lineage has used, so the model starts a new one.
-    if (reserved.value("lineage", nlohmann::json()) != state.at("lineage")) return named;
-    lineage_ = state.at("lineage");
-    // The model is behind after a crash, and also when a backup has been put back.
-    if (reserved.at("version") != named.model.codebook().version())
-        named.model.skip_past(reserved.at("id"), reserved.at("version"));
-    reserved_id_ = reserved.at("id");
-    return named;
-}
-
-void Store::checkpoint(NamedModel& named, const Accounts& accounts) {
-    nlohmann::json state{{"lineage", lineage_}};
-    accounts.save(state);
-    named.daemon_state = state.dump();
-    write_model(model_path_, named);
-}
-
-void Store::close(NamedModel& named, const Accounts& accounts) {
-    checkpoint(named, accounts);
-    reserved_version_ = named.model.codebook().version();
-    write_reservation(true);
-}
-
-void Store::reserve(ContextId id, std::uint64_t version) {
-    if (id <= reserved_id_ && version <= reserved_version_) return;
-    reserved_id_ = std::max(reserved_id_, id + id_block);
-    reserved_version_ = version + version_block;
-    write_reservation(false);
-}
-
-void Store::write_reservation(bool is_final) {
-    const std::string text = nlohmann::json{
-        {"lineage", lineage_},
-        {"id", reserved_id_},
-        {"version", reserved_version_},
-        {"is_final", is_final}}.dump();
-    try {
-        replace_file(reserved_path_, std::as_bytes(std::span(text)));
-    } catch (const std::exception& error) {
-        // Learning goes on. An empty file needs no room, and tells the next start that ids are unaccounted for.
-        spdlog::error("{}", error.what());
-        const Descriptor emptied(::open(reserved_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+    if (!options.model.resume.empty())
+        log(Level::warning, "--resume is not used, because there is a saved state to go on from");
+    saved.damage = damage_of(model_path_);
+    if (saved.damage.empty() || (fs::exists(previous_path_) && damage_of(previous_path_).empty())) {
+        saved.named = options.model.read_agreeing(saved.damage.empty() ? model_path_ : previous_path_);
+        saved.state = state_of(*saved.named);
     }
+    // The one before may be left from a model that was moved away.
+    if (!saved.damage.empty() && !(saved.state.is_object() && reservation.was_of(saved.state.at("lineage"))))
+        fail("{}, and there is no whole checkpoint before it; put a backup there, or move it away", saved.damage);
+    return saved;
+}
+
+void Store::tidy(const Saved& saved) const {
+    if (!keeps_state()) return;
+    std::error_code ignored;
+    for (const fs::path& path : fs::directory_iterator(directory_)) {
+        const std::string name = path.filename();
+        const bool is_own =
+            name.starts_with("model.") || name.starts_with("reserved.") || name.starts_with("accounts.");
+        if (is_own && path.extension() == draft_extension) fs::remove(path, ignored);
+    }
+    if (saved.damage.empty()) return;
+    const fs::path aside = tagged(fresh_tag("damaged"));
+    // In this order, a crash never leaves the directory without a model.
+    fs::create_hard_link(model_path_, aside);
+    fs::rename(previous_path_, model_path_);
+    log(Level::error, "{}; it is kept as {}, and the checkpoint before it is used", saved.damage,
+        aside.filename().string());
+}
+
+void Store::write(const Checkpoint& checkpoint) const {
+    if (!keeps_state()) return;
+    if (checkpoint.snapshot.empty()) {
+        const std::string text = checkpoint.state.dump();
+        return replace_file(accounts_path_, std::as_bytes(std::span(text)));
+    }
+    // Without a model yet, or without hard links, there is no previous one to keep.
+    std::error_code ignored;
+    const fs::path outgoing = previous_path_.string() + draft_extension;
+    fs::remove(outgoing, ignored);
+    fs::create_hard_link(model_path_, outgoing, ignored);
+    write_model(model_path_, model_of(checkpoint));
+    fs::rename(outgoing, previous_path_, ignored);
+    fs::remove(accounts_path_, ignored);
+}
+
+fs::path Store::set_aside(const Checkpoint& checkpoint, const std::string& tag) const {
+    if (!keeps_state()) return {};
+    write_model(tagged(tag), model_of(checkpoint));
+    write({{}, {}, checkpoint.state});
+    fs::remove(previous_path_);
+    fs::remove(model_path_);
+    return tagged(tag);
+}
+
+std::string Store::fresh_tag(const std::string& word) const {
+    const std::string stamped = fmt::format("{}-{:%Y%m%dT%H%M%S}Z", word, fmt::gmtime(std::time(nullptr)));
+    std::string tag = stamped;
+    for (int number = 2; fs::exists(tagged(tag)); ++number) tag = fmt::format("{}-{}", stamped, number);
+    return tag;
 }
 
 }  // namespace ambit::service

@@ -1,41 +1,73 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "common/files.hpp"
-#include "common/model_options.hpp"
-#include "service/accounts.hpp"
+#include "service/options.hpp"
+#include "service/reservation.hpp"
 
 namespace ambit::service {
 
-/// The daemon's directory, locked for as long as this lives, and the state in it.
-class Store {
+/// Creates the daemon's directory, private to its owner, and keeps other daemons out of it.
+class DirectoryLock {
 public:
-    /// Creates the directory, private to its owner. Fails if another daemon has it.
-    explicit Store(const std::filesystem::path& directory);
-
-    /// New, unless `restore` finds a saved one.
-    std::uint64_t lineage() const { return lineage_; }
-
-    /// The saved model, else the one that `--resume` names, else none. Fails if the options contradict it.
-    std::optional<NamedModel> restore(const GivenOptions& options, Accounts& accounts);
-    void checkpoint(NamedModel& named, const Accounts& accounts);
-    /// The checkpoint at shutdown, after which ids go on without a jump.
-    void close(NamedModel& named, const Accounts& accounts);
-
-    /// Call it before publishing an id or a version. A crash takes the model back to its checkpoint, and this keeps it
-    /// from giving them out a second time.
-    void reserve(ContextId id, std::uint64_t version);
+    /// An empty path locks nothing.
+    explicit DirectoryLock(const std::filesystem::path& directory);
 
 private:
-    void write_reservation(bool is_final);
+    Descriptor directory_;
+};
 
+/// A copy of the daemon's state, which another thread can write.
+struct Checkpoint {
+    /// Empty while there is no model.
+    std::vector<std::byte> snapshot;
+    Names channels;
+    /// The accounts and the lineage.
+    nlohmann::json state;
+};
+
+/// The files of the daemon's state. With `--no-state` there are none, and it writes nothing.
+class Store {
+public:
+    /// What a daemon starts from.
+    struct Saved {
+        std::optional<NamedModel> named = {};
+        /// Null if there is none.
+        nlohmann::json state = {};
+        /// The model is the one that `--resume` names, and the state is not of it.
+        bool is_resumed = false;
+        /// Why the newest checkpoint was passed over; empty if it was not.
+        std::string damage = {};
+    };
+
+    explicit Store(const Options& options);
+
+    bool keeps_state() const { return !directory_.empty(); }
+    std::filesystem::path reservation_path() const { return path_of("reserved.json"); }
+
+    /// The newest whole checkpoint, else the model that `--resume` names, else nothing. It fails if the options
+    /// contradict that model, or every checkpoint is damaged. It changes no file.
+    Saved read(const Options& options, const Reservation& reservation) const;
+    /// Clears away what a crash has left, and moves a damaged checkpoint aside.
+    void tidy(const Saved& saved) const;
+
+    /// Whatever happens, a whole checkpoint stays on disk. The one that is replaced is kept too.
+    void write(const Checkpoint& checkpoint) const;
+    /// Writes a checkpoint to `model.TAG.ambit`, which it returns, and leaves the directory without a model.
+    std::filesystem::path set_aside(const Checkpoint& checkpoint, const std::string& tag) const;
+    /// `word` and the time, so that no file has this tag yet.
+    std::string fresh_tag(const std::string& word) const;
+
+private:
+    std::filesystem::path path_of(const std::string& name) const { return keeps_state() ? directory_ / name : ""; }
+    std::filesystem::path tagged(const std::string& tag) const { return path_of("model." + tag + ".ambit"); }
+
+    std::filesystem::path directory_;
     std::filesystem::path model_path_;
-    std::filesystem::path reserved_path_;
-    Descriptor lock_;
-    std::uint64_t lineage_;
-    ContextId reserved_id_ = 0;
-    std::uint64_t reserved_version_ = 0;
+    std::filesystem::path previous_path_;
+    std::filesystem::path accounts_path_;
 };
 
 }  // namespace ambit::service

@@ -4,9 +4,11 @@ import contextlib
 import importlib
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
+import time
 import types
 from pathlib import Path
 
@@ -17,11 +19,40 @@ import zmq
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("AMBIT_BIN", ROOT / "build/bin"))
 DATA = Path(os.environ.get("AMBIT_DATA", ROOT.parent / "shared/data"))
+# `./run bench soak` runs the tests marked "soak" at their full length.
+IS_SOAK = "AMBIT_SOAK" in os.environ
+IS_SANITIZED = "AMBIT_SANITIZED" in os.environ
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "soak: runs for long, and prints its figures, if AMBIT_SOAK is set")
+
+
+def length(short, soak):
+    return soak if IS_SOAK else short
+
+
+def wait_for(condition):
+    """Returns the first true value."""
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited for a minute"
+        time.sleep(0.02)
+    return value
+
+
+def free_endpoint():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+def counts(status):
+    return [status[name] for name in ("received", "learned", "rejected", "lost")]
 
 
 def ambit(*arguments, succeeds=True, **options):
     done = subprocess.run([BIN / "ambit", *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)
-    assert (done.returncode == 0) == succeeds, done.stderr
+    assert succeeds in (None, done.returncode == 0), done.stderr
     return done
 
 
@@ -70,13 +101,14 @@ class Daemon:
         self.context.rcvtimeo = 30_000
         self.process = None
 
-    def launch(self, *options):
+    def launch(self, *options, **more):
         with self.log.open("a") as log:
-            return subprocess.Popen([BIN / "ambitd", "--dir", self.directory, *map(str, options)], stderr=log)
+            return subprocess.Popen([BIN / "ambitd", "--dir", self.directory, *map(str, options)], stderr=log, **more)
 
-    def start(self, *options):
-        self.process = self.launch(*options)
-        self.status()
+    def start(self, *options, **more):
+        self.process = self.launch(*options, **more)
+        while self.run("status", "--timeout", 0.5, succeeds=None).returncode != 0:
+            assert self.process.poll() is None, self.log.read_text()
         return self
 
     def refusal_of(self, *options):
@@ -87,18 +119,86 @@ class Daemon:
         self.process.terminate()
         assert self.process.wait(timeout=30) == 0, self.log.read_text()
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def memory(self, field="VmRSS"):
+        """In MiB. VmHWM is the peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(field + ":")[1].split()[0]) / 1024
+
     def run(self, *arguments, **options):
         return ambit(*arguments, "--dir", self.directory, **options)
 
     def status(self):
         return json.loads(self.run("status", "--timeout", 30).stdout)
 
-    def socket(self, kind, name, *topics):
-        socket = self.context.socket(kind)
-        socket.connect(f"ipc://{self.directory}/{name}")
+    def socket(self, kind, name, *topics, **options):
+        """`name` is that of a socket in the directory, or an endpoint."""
+        opened = self.context.socket(kind)
+        for option, value in options.items():
+            setattr(opened, option, value)
+        opened.connect(name if "://" in name else f"ipc://{self.directory}/{name}")
         for topic in topics:
-            socket.subscribe(topic)
-        return socket
+            opened.subscribe(topic)
+        return opened
+
+    def feed(self, name="feed", **options):
+        """An XPUB hears the daemon subscribe, after which nothing is dropped unless its queue is full."""
+        opened = self.socket(zmq.XPUB, name, **options)
+        opened.recv()
+        return opened
+
+
+class Sender:
+    """Sends batches of one channel, and waits for each answer."""
+
+    def __init__(self, daemon, proto, feed=None):
+        self.proto = proto
+        self.progress = daemon.socket(zmq.SUB, "publish", b"progress/s/", b"codebook/")
+        self.progress.recv_multipart()
+        self.progress.unsubscribe(b"codebook/")
+        self.feed = feed or daemon.feed()
+
+    def encode(self, **fields):
+        return self.proto.Batch(**{"protocol": 1, "source": "s", "channels": 1} | fields).SerializeToString()
+
+    def answer(self):
+        topic = None
+        while topic != b"progress/s/":
+            topic, body = self.progress.recv_multipart()
+        return self.proto.Progress.FromString(body)
+
+    def send(self, **fields):
+        self.feed.send(self.encode(**fields))
+        return self.answer()
+
+
+class Source:
+    """Encodes the batches of one run quickly: Protobuf joins two messages that follow each other."""
+
+    def __init__(self, proto, rows, name="s", run=1):
+        self.proto, self.name, self.run, self.sent = proto, name, run, 0
+        self.set_rows(rows)
+
+    def set_rows(self, rows):
+        self.count = len(rows)
+        self.samples = self.proto.Batch(channels=rows.shape[1], values=rows.ravel().tolist()).SerializeToString()
+
+    def beacon(self):
+        return self.proto.Batch(protocol=1, source=self.name, run=self.run, first_index=self.sent).SerializeToString()
+
+    def batch(self):
+        message = self.beacon() + self.samples
+        self.sent += self.count
+        return message
+
+
+def blobs(rows, channels=16, groups=32, seed=0):
+    random = np.random.default_rng(seed)
+    centres = np.random.default_rng(0).normal(0, 10, (groups, channels))
+    return centres[random.integers(groups, size=rows)] + random.normal(size=(rows, channels))
 
 
 @pytest.fixture
@@ -111,6 +211,7 @@ def daemon():
         daemon.context.destroy()
         if daemon.process and daemon.process.returncode is None:
             daemon.stop()
+        assert not daemon.log.exists() or "Sanitizer" not in daemon.log.read_text()
 
 
 @pytest.fixture(scope="session")

@@ -4,29 +4,7 @@ import math
 
 import pytest
 import zmq
-
-
-class Sender:
-    """Sends batches of one channel, and waits for each answer."""
-
-    def __init__(self, daemon, proto, feed=None):
-        self.proto = proto
-        self.progress = daemon.socket(zmq.SUB, "publish", b"progress/s/", b"codebook/")
-        self.progress.recv_multipart()
-        self.progress.unsubscribe(b"codebook/")
-        # An XPUB hears the daemon subscribe, after which nothing is dropped.
-        self.feed = feed or daemon.socket(zmq.XPUB, "feed")
-        self.feed.recv()
-
-    def encode(self, **fields):
-        return self.proto.Batch(**{"protocol": 1, "source": "s", "channels": 1} | fields).SerializeToString()
-
-    def send(self, **fields):
-        self.feed.send(self.encode(**fields))
-        topic = None
-        while topic != b"progress/s/":
-            topic, body = self.progress.recv_multipart()
-        return self.proto.Progress.FromString(body)
+from conftest import Sender
 
 
 @pytest.fixture
@@ -52,6 +30,8 @@ def test_malformed_messages_are_counted_and_logged_and_learning_goes_on(daemon, 
         [sender.encode(values=[1], source="s" * 200)],
         [sender.encode(values=[1], first_index=2**64 - 1)],
         [sender.encode(values=[1] * 1_100_000)],
+        [sender.encode(values=[1] * 70_000, labels=[""] * 70_000)],
+        [sender.encode(channels=0, late={"indices": [0] * 200_000})],
         [sender.encode(values=[1, 2], labels=["a"])],
         [sender.encode(values=[1], scores=[0.5])],
         [sender.encode(values=[1], score_columns=[{"expert": "x", "label": "a"}])],
@@ -63,6 +43,7 @@ def test_malformed_messages_are_counted_and_logged_and_learning_goes_on(daemon, 
     assert sender.send(values=[1, 2, 3]).next_index == 3
     status = daemon.status()
     assert (status["malformed"], status["received"], status["learned"]) == (len(messages), 3, 3)
+    assert status["malformed_for"] == {"protocol": 2, "encoding": 3, "frames": 1, "size": 6, "shape": 11}
     assert "malformed message" in daemon.log.read_text()
 
 
@@ -76,6 +57,7 @@ def test_every_index_is_learned_rejected_or_lost_once(daemon, sender):
     status = daemon.status()
     assert [status[name] for name in ("received", "learned", "rejected", "lost")] == [7, 5, 2, 14]
     assert status["model"]["samples"] == 5
+    assert (status["duplicates"], status["loss_unknown"]) == (5, False)
 
 
 def test_the_daemon_waits_for_what_a_sender_still_keeps(daemon, sender):
@@ -92,10 +74,11 @@ def test_a_useless_first_batch_does_not_decide_the_channels(daemon, sender):
     assert daemon.status()["model"]["channels"] == ["x1", "x2", "x3"]
 
 
-def test_names_stay_text_in_the_log(daemon, sender):
-    sender.feed.send(sender.encode(source="a\n\x1b[2J", values=[1]))
+def test_names_stay_text_in_the_log_and_on_the_terminal(daemon, sender):
+    sender.feed.send(sender.encode(source="a\n\x1b[2J\x9b\u202e", values=[1]))
     sender.send()
-    assert r"from source 'a\x0a\x1b[2J'" in daemon.log.read_text()
+    assert r"from source 'a\x0a\x1b[2J\u009b\u202e'" in daemon.log.read_text()
+    assert daemon.run("status").stdout.removesuffix("\n").isprintable()
 
 
 def test_a_bad_request_gets_an_error(daemon, proto):
@@ -109,4 +92,5 @@ def test_the_daemon_can_connect_to_a_publisher_over_tcp(daemon, proto):
     feed = daemon.context.socket(zmq.XPUB)
     port = feed.bind_to_random_port("tcp://127.0.0.1")
     daemon.start("--feed", f"connect:tcp://127.0.0.1:{port}")
+    feed.recv()
     assert Sender(daemon, proto, feed).send(values=[1, 2]).next_index == 2

@@ -6,7 +6,7 @@
 namespace ambit::test {
 namespace {
 
-const Config config{
+const Config with_experts{
     .channels = 2, .contexts = 2, .scaling = Scaling::none, .fusion = FusionConfig{.classes = 4, .experts = 3}};
 const Point west{-10, 0};
 const Point east{10, 0};
@@ -21,7 +21,7 @@ Lessons hidden(std::size_t count, unsigned seed = 1, std::size_t run = 1) {
 }
 
 Model taught(const Lessons& lessons) {
-    Model model = make(config);
+    Model model = make(with_experts);
     REQUIRE(model.learn(lessons.samples()));
     return model;
 }
@@ -68,7 +68,7 @@ TEST_CASE("the order of the columns does not matter") {
     Lessons reversed = lessons;
     std::ranges::reverse(reversed.columns);
     for (auto row = reversed.scores.begin(); row != reversed.scores.end(); row += 4) std::reverse(row, row + 4);
-    Model model = make(config);
+    Model model = make(with_experts);
     REQUIRE((model.learn(reversed.samples().slice(0, 300)) && model.learn(lessons.samples().slice(300, 300))));
     CHECK(save(model) == save(taught(lessons)));
     CHECK(probabilities_of(model, reversed.samples()) == probabilities_of(model, lessons.samples()));
@@ -126,7 +126,7 @@ TEST_CASE("a retrained expert starts afresh, and the others keep their records")
 
 TEST_CASE("scores of any form become probabilities, even before the first label") {
     const std::array<ScoreColumn, 3> columns{{{"x", "a"}, {"x", "b"}, {"x", "c"}}};
-    Model model = make(config);
+    Model model = make(with_experts);
     learn(model, crossed(100).stream);
     REQUIRE(model.fusion()->enrol(columns) == Status::ok);
     const auto fused = [&](const Point& scores) {

@@ -46,7 +46,8 @@ public:
             }
         }
         for (std::size_t c = 0; c < channels(); ++c) {
-            origin[c] = count_ == 0 ? 0 : std::clamp(0.0F, lowest[c], highest[c]);
+            // There is no range without centres, or with the NaN of a snapshot that is about to be refused.
+            origin[c] = lowest[c] <= highest[c] ? std::clamp(0.0F, lowest[c], highest[c]) : 0;
             reach[c] = infinity;
         }
         std::ranges::fill(blocks.first(detail::in_whole_blocks(count_) * channels()), infinity);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -15,11 +16,19 @@ public:
 /// `$XDG_STATE_HOME/ambit/default`, or `~/.local/state/ambit/default`.
 std::filesystem::path default_directory();
 
+/// For a daemon that has `--key`. Both are in Z85; keys.hpp reads them from files.
+struct Keys {
+    std::string own_secret;
+    std::string daemon_public;
+};
+
 /// The ZeroMQ endpoints of a daemon's three sockets.
 struct Endpoints {
     std::string feed;
     std::string publish;
     std::string control;
+    /// Used on all endpoints but ipc, where the file's permissions decide.
+    std::optional<Keys> keys = {};
 
     /// Those of a daemon with this `--dir`.
     static Endpoints in(const std::filesystem::path& directory = default_directory());

@@ -44,7 +44,8 @@ public:
     Publisher(const Endpoints& daemon, Options options);
     Publisher(Publisher&&) noexcept;
     Publisher& operator=(Publisher&&) noexcept;
-    /// Flushes, but cannot report a failure.
+    /// Flushes, but cannot report a failure. A best-effort publisher waits here, for 2 seconds at most, so that the
+    /// daemon learns how much was sent.
     ~Publisher();
 
     /// Takes any number of samples, with their labels and scores. Throws `Error` if the daemon refuses their channels

@@ -10,10 +10,17 @@
 
 namespace ambit::client {
 
-/// Receives what a daemon publishes. It may start before the daemon, and outlasts its restarts. Use it from one thread
-/// at a time.
+/// Receives what a daemon publishes. It may start before the daemon, outlasts its restarts, and fetches the codebook
+/// again when it has missed the latest. Use it from one thread at a time.
 class Subscriber {
 public:
+    /// Messages that never came, because this subscriber was too slow or was not connected.
+    struct Gap {
+        /// Empty when the daemon has restarted: nobody can count what the one before sent last.
+        std::string_view topic;
+        std::uint64_t messages;
+    };
+
     /// Only the topics that have a handler are subscribed to. A message is valid during the call.
     struct Handlers {
         /// Gets the current codebook at once, then each new version once.
@@ -24,6 +31,8 @@ public:
         /// Gets the samples of `contexts`, where 0 stands for the outliers. With none listed it gets all.
         std::function<void(const v1::ContextSamples&)> on_samples = {};
         std::vector<std::uint64_t> contexts = {};
+        /// Comes before the message that follows the gap, or within a second if none does.
+        std::function<void(const Gap&)> on_gap = {};
     };
 
     Subscriber(const Endpoints& daemon, Handlers handlers);
@@ -36,9 +45,11 @@ public:
 
     /// Whether the daemon has confirmed the subscriptions. All that it publishes after that is sent here.
     bool is_connected() const;
+    /// Whether the daemon has been heard in the last few seconds. It is up to date after `poll`.
+    bool is_alive() const;
     /// The latest; its version is 0 while there is no model.
     const v1::Codebook& codebook() const;
-    /// How many messages other than codebooks were dropped because this subscriber was too slow.
+    /// How many messages other than codebooks the gaps have had.
     std::uint64_t missed() const;
 
 private:
