@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ambit VERSION 0.2.0 DESCRIPTION "Fixed-memory streaming clustering" LANGUAGES CXX)
+project(ambit VERSION 0.3.0 DESCRIPTION "Fixed-memory streaming clustering" LANGUAGES CXX)
 
 option(AMBIT_DAEMON "Build the client library, ambitd and ambit" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIT_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})

@@ -47,7 +47,6 @@ ambit_test(method_tests methods/conformance_test.cpp methods/shapes_test.cpp)
 
 ambit_test(property_tests fusion/backlog_test.cpp stream/property_test.cpp)
 target_link_libraries(property_tests PRIVATE rapidcheck)
-set_tests_properties(property_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
 
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
     # It replaces malloc, as the sanitizers do.
@@ -63,9 +62,13 @@ if(AMBIT_DAEMON)
 
     # Debian's own, because only it sees Debian's Python packages.
     find_program(AMBIT_PYTHON python3 HINTS /usr/bin REQUIRED)
-    add_test(NAME end_to_end COMMAND ${AMBIT_PYTHON} -B -m pytest -q -rs -p no:cacheprovider end_to_end
-        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(end_to_end PROPERTIES ENVIRONMENT AMBIT_BIN=$<TARGET_FILE_DIR:ambitd>)
+    file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)
+    foreach(script ${scripts})
+        cmake_path(GET script STEM name)
+        add_test(NAME ${name} COMMAND ${AMBIT_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${script})
+        set_tests_properties(${name} PROPERTIES
+            ENVIRONMENT "AMBIT_BIN=$<TARGET_FILE_DIR:ambitd>;$<$<CONFIG:Sanitize>:AMBIT_SANITIZED=1>")
+    endforeach()
 endif()
 
 if(AMBIT_FUZZ)

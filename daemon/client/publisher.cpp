@@ -77,6 +77,11 @@ public:
         if (is_lossless()) {
             progress_ = wire::connect(context_, zmq::socket_type::sub, daemon.publish, daemon.keys);
             progress_.set(zmq::sockopt::subscribe, wire::progress_topic(options_.source));
+        } else {
+            // A send to a full queue then fails at once. Had ZeroMQ dropped it, the last beacon could not wait for
+            // room.
+            feed_.set(zmq::sockopt::xpub_nodrop, true);
+            feed_.set(zmq::sockopt::sndtimeo, 0);
         }
     }
 
@@ -133,7 +138,6 @@ private:
     void prepare_to_part() {
         // An XPUB hears the daemon subscribe.
         if (!envelope_.receive(feed_, parting_time)) return;
-        feed_.set(zmq::sockopt::xpub_nodrop, true);
         feed_.set(zmq::sockopt::sndtimeo, static_cast<int>(parting_time.count()));
         feed_.set(zmq::sockopt::linger, static_cast<int>(parting_time.count()));
     }

@@ -1,6 +1,7 @@
 // The client library against a real daemon.
 
 #include <future>
+#include <map>
 
 #include "ambit/client/control.hpp"
 #include "ambit/client/publisher.hpp"
@@ -80,6 +81,79 @@ TEST_CASE("a best-effort publisher never waits, and the daemon counts what it mi
     daemon.start();
     for (int tries = 0; tries < 2000 && daemon.status().totals().lost() == 0; ++tries) publisher.flush();
     CHECK(daemon.status().totals().lost() == 500);
+}
+
+TEST_CASE("a best-effort publisher that ends at once still tells how much it sent") {
+    Daemon daemon;
+    daemon.start();
+    const test::Stream stream = test::Stream(2).at({0, 0}, 1);
+    const std::uint64_t count = GENERATE(3, 20000);
+    REQUIRE(daemon.status().totals().received() == 0);
+    {
+        Publisher publisher(daemon.endpoints(), {.source = "pump", .delivery = Publisher::Delivery::best_effort});
+        for (std::uint64_t i = 0; i < count; ++i) publisher.send(stream.samples());
+    }
+    v1::Counts totals;
+    for (int tries = 0; tries < 2000 && totals.received() + totals.lost() != count; ++tries)
+        totals = daemon.status().totals();
+    CHECK(totals.received() + totals.lost() == count);
+}
+
+TEST_CASE("a subscriber that has stalled is told how much it missed, and gets the latest codebook by itself") {
+    Daemon daemon;
+    daemon.start();
+    // Small messages overfill its queue, and large ones have it disconnected.
+    const bool takes_samples = GENERATE(false, true);
+    std::map<std::string, std::uint64_t> messages;
+    Subscriber::Handlers handlers{
+        .on_assignments = [&](const v1::Assignments&) { ++messages["assignments/"]; },
+        .on_gap = [&](const Subscriber::Gap& gap) { messages[std::string(gap.topic)] += gap.messages; }};
+    if (takes_samples) handlers.on_samples = [](const v1::ContextSamples&) {};
+    Subscriber stalled(daemon.endpoints(), handlers);
+    poll_until(stalled, [&] { return stalled.is_connected(); });
+
+    const test::Stream stream = test::Stream(16).at(test::Point(16, 0), takes_samples ? 1024 : 1);
+    Publisher publisher(daemon.endpoints(), {.source = "pump"});
+    const std::uint64_t batches = takes_samples ? 1000 : 12000;
+    for (std::uint64_t i = 0; i < batches; ++i) publisher.send(stream.samples());
+    publisher.flush();
+    const v1::Reply status = daemon.status();
+    CHECK(status.health().dropped_for().count("backlog") == (takes_samples ? 1 : 0));
+
+    poll_until(stalled,
+               [&] { return stalled.codebook().version() == status.model().version() && stalled.missed() != 0; });
+    // A batch is cut in two where the codebook changes.
+    poll_until(stalled, [&] { return messages["assignments/"] >= batches; });
+    CHECK(messages["assignments/"] <= batches + status.model().version());
+    CHECK(messages["codebook/"] != 0);
+    CHECK_FALSE(messages.contains(""));
+}
+
+TEST_CASE("heartbeats do not end a poll, and a restart is reported") {
+    Daemon daemon;
+    daemon.start();
+    bool has_restarted = false;
+    Subscriber subscriber(daemon.endpoints(),
+                          {.on_gap = [&](const Subscriber::Gap& gap) { has_restarted = gap.topic.empty(); }});
+    poll_until(subscriber, [&] { return subscriber.is_connected(); });
+    CHECK_FALSE(subscriber.poll(1500ms));
+    CHECK(subscriber.is_alive());
+    CHECK(daemon.stop() == 0);
+    daemon.start();
+    poll_until(subscriber, [&] { return has_restarted; });
+}
+
+TEST_CASE("a subscriber may name more contexts than ZeroMQ queues subscriptions") {
+    Daemon daemon;
+    std::uint64_t samples = 0;
+    Subscriber::Handlers handlers{
+        .on_samples = [&](const v1::ContextSamples& some) { samples += some.indices_size(); }};
+    for (std::uint64_t id = 3000; id-- > 0;) handlers.contexts.push_back(id);
+    Subscriber subscriber(daemon.endpoints(), handlers);
+    daemon.start();
+    poll_until(subscriber, [&] { return subscriber.is_connected(); });
+    Publisher(daemon.endpoints(), {.source = "pump"}).send(test::Stream(2).at({0, 0}, 100).samples());
+    poll_until(subscriber, [&] { return samples == 100; });
 }
 
 TEST_CASE("failures reach the caller as errors that name the cause") {

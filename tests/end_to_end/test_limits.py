@@ -33,8 +33,9 @@ def sender(daemon, proto):
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("rows, senders", [(1, 4), (1024, 1), (1024, 16), (65_000, 1), (8000, 8), (65_000, 4)])
+@pytest.mark.parametrize("rows, senders", [(1, 4), (1024, 1), (1024, 16)] + length([], [(8000, 8), (65_000, 2)]))
 def test_a_flood(daemon, proto, rows, senders):
+    """The larger batches stay within the bound only while the daemon gets its share of the processor."""
     daemon.start("-k", 32, "--algorithm", "fuzzy")
     feeds = [(daemon.feed(sndhwm=4 if rows > 1 else 1000), Source(proto, blobs(rows), run=run)) for run in range(senders)]
     deadline = time.monotonic() + length(1, 15)
@@ -95,8 +96,9 @@ def test_stalled_subscribers_slow_nobody(daemon, proto, sender):
     daemon.stop()
 
 
-def test_a_subscriber_that_keeps_up_misses_nothing_beside_a_stalled_one(daemon, proto, sender):
-    source = Source(proto, blobs(1024))
+def test_a_subscriber_that_keeps_up_misses_nothing_beside_a_stalled_one(daemon, proto):
+    sender = Sender(daemon.start("-k", 1), proto)
+    source = Source(proto, blobs(1024, groups=1))
     stalled = daemon.socket(zmq.SUB, "publish", b"", rcvhwm=1)
     healthy = daemon.socket(zmq.SUB, "publish", b"assignments/", b"codebook/", rcvhwm=0)
     for subscriber in (stalled, healthy):

@@ -20,7 +20,8 @@ public:
     Daemon(const Daemon&) = delete;
     Daemon& operator=(const Daemon&) = delete;
     ~Daemon() {
-        stop();
+        // A sanitizer's finding in the daemon must fail the test. One that is stopped as it starts dies of the signal.
+        if (const int status = stop(); WIFEXITED(status) && WEXITSTATUS(status) != 0) std::abort();
         std::error_code ignored;
         std::filesystem::remove_all(directory_, ignored);
     }
