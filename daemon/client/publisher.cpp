@@ -21,8 +21,8 @@ constexpr std::size_t batch_values = 32768;
 constexpr std::size_t full_batches_per_window = 8;
 constexpr auto beacon_interval = 5ms;
 constexpr auto resend_interval = 250ms;
-/// How long a best-effort publisher lets its last messages leave.
-constexpr auto parting_time = 500ms;
+/// How long a best-effort publisher waits at its end for the daemon to hear it.
+constexpr auto parting_time = 2s;
 
 void check_name(std::string_view name) {
     if (name.size() > name_limit || !is_utf8(name))
@@ -65,8 +65,7 @@ public:
     Connection(const Endpoints& daemon, Options options)
         : options_(std::move(options)),
           daemon_(daemon),
-          feed_(wire::connect(context_, is_lossless() ? zmq::socket_type::pub : zmq::socket_type::xpub, daemon.feed,
-                              daemon.keys)),
+          feed_(wire::connect(context_, zmq::socket_type::pub, daemon.feed, daemon.keys)),
           samples_(options_.source),
           labels_(options_.source) {
         for (const std::string& name : options_.channel_names) samples_.beacon.add_channel_names(name);
@@ -74,15 +73,7 @@ public:
         if (options_.source.size() > wire::source_name_limit) throw Error("a source's name may have at most 128 bytes");
         if (!is_utf8(options_.source) || !std::ranges::all_of(options_.channel_names, is_utf8))
             throw Error("names must be UTF-8");
-        if (is_lossless()) {
-            progress_ = wire::connect(context_, zmq::socket_type::sub, daemon.publish, daemon.keys);
-            progress_.set(zmq::sockopt::subscribe, wire::progress_topic(options_.source));
-        } else {
-            // A send to a full queue then fails at once. Had ZeroMQ dropped it, the last beacon could not wait for
-            // room.
-            feed_.set(zmq::sockopt::xpub_nodrop, true);
-            feed_.set(zmq::sockopt::sndtimeo, 0);
-        }
+        if (is_lossless()) listen_for_progress();
     }
 
     Connection(const Connection&) = delete;
@@ -91,8 +82,7 @@ public:
     ~Connection() {
         try {
             if (has_failed_ || samples_.sent() + labels_.sent() == 0) return;
-            if (!is_lossless()) prepare_to_part();
-            flush();
+            is_lossless() ? static_cast<void>(flush()) : part();
         } catch (const std::exception&) {
             // A caller who needs to know calls flush.
         }
@@ -134,12 +124,21 @@ public:
 private:
     bool is_lossless() const { return options_.delivery == Delivery::lossless; }
 
-    /// The last beacon tells the daemon how much it has missed, so that one waits for a connection and for room.
-    void prepare_to_part() {
-        // An XPUB hears the daemon subscribe.
-        if (!envelope_.receive(feed_, parting_time)) return;
-        feed_.set(zmq::sockopt::sndtimeo, static_cast<int>(parting_time.count()));
-        feed_.set(zmq::sockopt::linger, static_cast<int>(parting_time.count()));
+    void listen_for_progress() {
+        progress_ = wire::connect(context_, zmq::socket_type::sub, daemon_.publish, daemon_.keys);
+        progress_.set(zmq::sockopt::subscribe, wire::progress_topic(options_.source));
+    }
+
+    /// Beacons until one is answered. A full queue drops them, and ZeroMQ discards what it has not yet read of a
+    /// connection that closes.
+    void part() {
+        listen_for_progress();
+        const auto is_heard = [](const Run& run) { return run.progress.next_index() >= run.sent(); };
+        for (const auto deadline = Clock::now() + parting_time; Clock::now() < deadline;) {
+            flush();
+            receive_progress(beacon_interval);
+            if (is_heard(samples_) && is_heard(labels_)) return;
+        }
     }
 
     template <class Fill>

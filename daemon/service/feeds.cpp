@@ -8,14 +8,15 @@ namespace {
 /// Up to here a frame that is too large is read, so that it can be counted and the connection stays.
 constexpr std::int64_t feed_frame_limit = 4 * wire::batch_byte_limit;
 
-/// Of each connection. Below this, waking ZeroMQ's thread limits the rate of small messages.
-constexpr int queue_depth = 32;
-constexpr std::size_t queued_byte_limit = 16U << 20U;
-constexpr std::size_t inbox_byte_limit = 8U << 20U;
+/// Of each connection. A shallow queue is slow for small messages, and when an ipc connection closes on a full one,
+/// ZeroMQ discards what it has not read yet.
+constexpr int queue_depth = 256;
+constexpr std::size_t queued_byte_limit = 20U << 20U;
+constexpr std::size_t inbox_byte_limit = 10U << 20U;
 /// A message up to this size shares a receive buffer, and can keep all of it alive.
 constexpr std::size_t small_message_bytes = 18U << 10U;
 /// Small messages have this much more room in the inbox, so that a flood does not shut out beacons and modest sources.
-constexpr std::size_t small_message_room = 4U << 20U;
+constexpr std::size_t small_message_room = 2U << 20U;
 
 constexpr int messages_per_turn = 64;
 constexpr std::size_t bytes_per_turn = 1U << 20U;

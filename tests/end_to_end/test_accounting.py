@@ -10,7 +10,7 @@ import time
 
 import pytest
 import zmq
-from conftest import BIN, Sender, Source, blobs, counts, free_endpoint, length, wait_for
+from conftest import BIN, Sender, Source, blobs, counts, free_endpoint, length, wait_for, write_table
 
 
 def end_run(daemon, feed, source):
@@ -64,6 +64,14 @@ def test_a_late_start_and_both_restarts_are_counted_exactly(daemon, proto):
     restarted.batch()
     assert counts(end_run(daemon, feed, restarted)) == [7, 7, 0, 7]
     assert counts(daemon.status()) == [17, 17, 0, 37]
+
+
+def test_many_lossless_feeds_get_through_an_overload(daemon, tmp_path):
+    table = write_table(tmp_path / "wide.csv", blobs(20_000).round(), ",".join("abcdefghijklmnop"))
+    command = [BIN / "ambit", "feed", table, "--timeout=60", "--dir", daemon.start("-k", 32).directory]
+    assert [feed.wait() for feed in [subprocess.Popen(command) for _ in range(16)]] == [0] * 16
+    status = daemon.status()
+    assert counts(status) == [320_000] * 2 + [0, 0] and status["model"]["samples"] == status["learned"]
 
 
 def test_what_has_arrived_at_a_stop_is_learned(daemon, proto):

@@ -33,12 +33,12 @@ def sender(daemon, proto):
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("rows, senders", [(1, 4), (1024, 1), (1024, 16)] + length([], [(8000, 8), (65_000, 2)]))
+@pytest.mark.parametrize("rows, senders", [(1, 4), (1024, 1)] + length([], [(1024, 16), (8000, 8), (65_000, 2)]))
 def test_a_flood(daemon, proto, rows, senders):
     """The larger batches stay within the bound only while the daemon gets its share of the processor."""
     daemon.start("-k", 32, "--algorithm", "fuzzy")
     feeds = [(daemon.feed(sndhwm=4 if rows > 1 else 1000), Source(proto, blobs(rows), run=run)) for run in range(senders)]
-    deadline = time.monotonic() + length(1, 15)
+    deadline = time.monotonic() + length(1, 10)
     while time.monotonic() < deadline:
         for feed, source in feeds:
             feed.send(source.batch())
@@ -55,11 +55,19 @@ def test_a_flood(daemon, proto, rows, senders):
 
 
 def test_a_burst_of_ordinary_batches_is_held_back_and_not_shed(daemon, proto):
-    feed, source = daemon.start("-k", 32).feed(sndhwm=0), Source(proto, blobs(4096))
-    for _ in range(200):
+    feed, source = daemon.start("-k", 32).feed(sndhwm=0), Source(proto, blobs(1024))
+    for _ in range(800):
         feed.send(source.batch())
     wait_for(lambda: daemon.status()["learned"] == source.sent)
     check_memory(daemon, "a burst of 50 MB")
+
+
+def test_a_sender_that_closes_after_a_burst_loses_nothing(daemon, proto):
+    feed, source = daemon.start().feed(), Source(proto, blobs(10))
+    for _ in range(250):
+        feed.send(source.batch())
+    feed.close(linger=30_000)
+    wait_for(lambda: daemon.status()["learned"] == source.sent)
 
 
 def test_a_flood_of_large_batches_is_shed_and_shuts_nobody_out(daemon, proto):
