@@ -17,16 +17,16 @@ target_include_directories(ambit_client PUBLIC client/include PRIVATE .)
 target_link_libraries(ambit_client PUBLIC ambit::ambit ambit_proto PRIVATE PkgConfig::zmq)
 
 add_library(ambit_common STATIC common/classifiers.cpp common/codebook_message.cpp common/command_line.cpp
-    common/files.cpp common/model_file.cpp common/model_options.cpp common/text.cpp)
+    common/files.cpp common/model_file.cpp common/model_options.cpp common/text.cpp common/window_rows.cpp)
 target_include_directories(ambit_common PUBLIC .)
 target_compile_definitions(ambit_common PRIVATE AMBIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ambit_common PUBLIC ambit::client CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 add_library(ambit_service STATIC service/accounts.cpp service/batch_check.cpp service/broadcaster.cpp
     service/config_file.cpp service/controller.cpp service/decoder.cpp service/endpoint.cpp service/feeds.cpp
-    service/gatekeeper.cpp service/intake.cpp service/keeper.cpp service/learner.cpp service/log.cpp service/port.cpp
-    service/reporter.cpp service/reservation.cpp service/server.cpp service/sources.cpp service/store.cpp
-    service/supervision.cpp service/waiting_room.cpp)
+    service/gatekeeper.cpp service/intake.cpp service/keeper.cpp service/learner.cpp service/live_model.cpp service/log.cpp service/port.cpp
+    service/reporter.cpp service/reservation.cpp service/server.cpp service/shapes.cpp service/sources.cpp service/store.cpp
+    service/supervision.cpp service/tracks.cpp service/waiting_room.cpp)
 target_link_libraries(ambit_service PUBLIC ambit_common PkgConfig::zmq Threads::Threads
     PRIVATE PkgConfig::systemd PkgConfig::toml spdlog::spdlog)
 target_include_directories(ambit_service SYSTEM PRIVATE ${AMBIT_XXHASH_INCLUDE})
@@ -35,8 +35,8 @@ add_executable(ambitd service/main.cpp)
 target_link_libraries(ambitd PRIVATE ambit_service)
 
 add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/eval.cpp cli/feed.cpp cli/fit.cpp
-    cli/fit_report.cpp cli/input_file.cpp cli/keygen.cpp cli/layout.cpp cli/learn.cpp cli/main.cpp cli/merge.cpp
-    cli/printing.cpp cli/scorecard.cpp cli/show.cpp cli/status.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
+    cli/fit_report.cpp cli/input_file.cpp cli/keygen.cpp cli/layout.cpp cli/learn.cpp cli/listening.cpp cli/main.cpp cli/merge.cpp
+    cli/printing.cpp cli/record.cpp cli/row_reader.cpp cli/scorecard.cpp cli/show.cpp cli/status.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
 target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq Threads::Threads ZLIB::ZLIB ${AMBIT_CSV_LIBRARY})
 

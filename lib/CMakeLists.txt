@@ -75,6 +75,10 @@ add_library(ambit
     src/fusion/standings.cpp
     src/fusion/teaching.cpp
     src/fusion/trainer.cpp
+    src/signal/alarm.cpp
+    src/signal/bands.cpp
+    src/signal/norm.cpp
+    src/signal/windows.cpp
     src/snapshot/codebook_copy.cpp
     src/snapshot/load.cpp
     src/snapshot/save.cpp

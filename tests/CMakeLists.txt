@@ -43,9 +43,9 @@ ambit_test(model_tests batch/search_test.cpp snapshot/snapshot_test.cpp stream/i
 ambit_test(fusion_tests fusion/classifiers_test.cpp fusion/experts_test.cpp fusion/router_test.cpp
     fusion/training_test.cpp)
 
-ambit_test(method_tests methods/conformance_test.cpp methods/shapes_test.cpp)
+ambit_test(method_tests methods/conformance_test.cpp methods/shapes_test.cpp signal/alarm_test.cpp)
 
-ambit_test(property_tests fusion/backlog_test.cpp stream/property_test.cpp)
+ambit_test(property_tests fusion/backlog_test.cpp signal/windows_test.cpp stream/property_test.cpp)
 target_link_libraries(property_tests PRIVATE rapidcheck)
 
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)

@@ -1,7 +1,7 @@
 #include <fmt/compile.h>
 
 #include "cli/commands.hpp"
-#include "cli/layout.hpp"
+#include "cli/printing.hpp"
 #include "cli/study.hpp"
 
 namespace ambit::cli {
@@ -10,8 +10,12 @@ namespace {
 /// The results for a block, as CSV.
 class ResultRows {
 public:
-    ResultRows(const Model& model, const std::string& name, const Assign& options)
-        : codebook_(model.codebook()),
+    ResultRows(const Model& model, const std::string& name, const Assign& options, bool has_indices)
+        : model_(model),
+          alarm_(*Alarm::create(model.config().channels)),
+          dwell_(model.config().signal->dwell),
+          has_indices_(has_indices),
+          codebook_(model.codebook()),
           fusion_(model.fusion() != nullptr && model.fusion()->class_count() != 0 ? model.fusion() : nullptr),
           membership_columns_(codebook_.contexts().first(options.wants_memberships ? codebook_.contexts().size() : 0)) {
         if (options.wants_probabilities && fusion_ == nullptr)
@@ -22,7 +26,7 @@ public:
     }
 
     void print_header() const {
-        fmt::print("context,distance,novelty,outlier");
+        fmt::print("context,distance,novelty,outlier,alarm{}", has_indices_ ? ",index" : "");
         for (const Context& context : membership_columns_) fmt::print(",membership_{}", context.id);
         if (fusion_ != nullptr) fmt::print(",label,probability");
         for (Class index = 0; index < class_columns_; ++index)
@@ -30,8 +34,12 @@ public:
         fmt::print("\n");
     }
 
-    /// Returns how many were rejected.
-    std::uint64_t print(const Samples& samples) {
+    const Dwell& dwell() const { return dwell_; }
+
+    /// Returns how many were rejected. Windows have `indices`.
+    std::uint64_t print(const Samples& samples, std::span<const std::uint64_t> indices) {
+        alarms_.resize(samples.count);
+        alarm_.judge(model_, samples, alarms_);
         ids_.resize(samples.count);
         distances_.resize(samples.count);
         novelties_.resize(samples.count);
@@ -47,7 +55,7 @@ public:
         }
         text_.clear();
         for (std::size_t i = 0; i < samples.count; ++i) {
-            write_assignment(i);
+            write_assignment(i, has_indices_ ? fmt::format(",{}", indices[i]) : "");
             if (fusion_ != nullptr) write_prediction(i);
             text_.push_back('\n');
         }
@@ -56,11 +64,12 @@ public:
     }
 
 private:
-    void write_assignment(std::size_t i) {
+    void write_assignment(std::size_t i, const std::string& index) {
         // Empty cells, so that the other rows stay beside their samples.
-        if (ids_[i] == no_context) return text_.append(std::string(3 + membership_columns_.size(), ','));
+        if (ids_[i] == no_context) return text_.append(",,,," + index + std::string(membership_columns_.size(), ','));
         const fmt::appender out(text_);
-        fmt::format_to(out, FMT_COMPILE("{},{},{},{}"), ids_[i], distances_[i], novelties_[i], outliers_[i]);
+        fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}{}"), dwell_.follow(ids_[i], outliers_[i] != 0), distances_[i],
+                       novelties_[i], outliers_[i], alarms_[i], index);
         for (const Context& context : membership_columns_) {
             fmt::format_to(out, FMT_COMPILE(",{}"), memberships_[i * codebook_.capacity() + context.slot]);
         }
@@ -74,6 +83,10 @@ private:
             fmt::format_to(out, FMT_COMPILE(",{}"), std::min(probability, 1.0F));
     }
 
+    const Model& model_;
+    Alarm alarm_;
+    Dwell dwell_;
+    bool has_indices_;
     Codebook codebook_;
     const Fusion* fusion_;
     std::span<const Context> membership_columns_;
@@ -83,7 +96,7 @@ private:
 
     std::vector<ContextId> ids_;
     std::vector<float> distances_, novelties_, memberships_, probabilities_, class_probabilities_;
-    std::vector<std::uint8_t> outliers_;
+    std::vector<std::uint8_t> outliers_, alarms_;
     std::vector<Class> classes_;
     fmt::memory_buffer text_;
 };
@@ -91,22 +104,26 @@ private:
 void print_assignments(NamedModel named, const std::string& name, const Assign& options) {
     constexpr std::size_t block = 1024;
     if (named.model.codebook().contexts().empty()) fail("{}: {}", name, describe(Status::not_ready));
+    named = options.settings.agreeing(std::move(named), name);
     TableReader reader(options.table, &named);
     compare_experts(named.model, reader);
     // Experts that the model has not met have a say too, as they would in the daemon.
     if (!options.table.experts.empty()) make_room_or_fail(named.model, reader);
-    ResultRows results(named.model, name, options);
+    RowReader rows(reader, named.model.config().window());
+    ResultRows results(named.model, name, options, rows.has_windows());
     results.print_header();
-    std::uint64_t rows = 0;
     std::uint64_t rejected = 0;
-    while (const std::optional<Samples> samples = reader.next()) {
+    while (const std::optional<Samples> samples = rows.next()) {
         for (std::size_t first = 0; first < samples->count; first += block) {
-            rejected += results.print(samples->slice(first, std::min(block, samples->count - first)));
+            rejected += results.print(samples->slice(first, std::min(block, samples->count - first)),
+                                      rows.indices().subspan(rows.has_windows() ? first : 0));
         }
-        rows += samples->count;
         std::fflush(stdout);
     }
-    report_rejected(reader.name(), rejected, rows);
+    rows.report(rejected);
+    const Dwell& dwell = results.dwell();
+    if (named.model.config().signal->dwell != 0)
+        warn("{} switches, a rate of {}", dwell.switches(), percent(switch_rate(dwell.switches(), dwell.samples())));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct Peer {
 };
 
 /// Gives up soon if no daemon is there, but gives one that is the time to carry out a long request.
-v1::Reply ask(const Peer& daemon, v1::Request::Verb verb, const std::string& expert = {});
+v1::Reply ask(const Peer& daemon, v1::Request::Verb verb, v1::Request request = {});
 
 /// What `learn` and `eval` have in common.
 struct StudyOptions {
@@ -69,6 +69,8 @@ struct Eval : StudyOptions {
 struct Assign {
     std::string model;
     TableOptions table;
+    /// Those that override the model's.
+    GivenOptions settings;
     bool wants_memberships = false;
     bool wants_probabilities = false;
     void run() const;
@@ -103,6 +105,16 @@ struct Watch {
     void run() const;
 };
 
+struct Record {
+    Peer daemon;
+    /// Empty for all.
+    std::vector<std::uint64_t> contexts;
+    Names sources;
+    /// 0 for no end.
+    std::uint64_t count = 0;
+    void run() const;
+};
+
 struct ShowStatus {
     Peer daemon;
     /// Of several daemons.
@@ -117,6 +129,9 @@ struct ShowStatus {
 struct Ctl {
     v1::Request::Verb verb;
     std::string expert = {};
+    std::uint64_t context = 0;
+    std::string name = {};
+    std::string file_to_load = {};
     ModelOutput output = {};
     void run(const Peer& daemon) const;
 };

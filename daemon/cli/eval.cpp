@@ -36,8 +36,7 @@ void Eval::run() const {
     if (scorecard.rows() <= block)
         warn("all {} labelled rows may have been in the first block, before any was learned; try a smaller --block",
              scorecard.rows());
-    study.model().settle();
-    study.save();
+    study.finish();
     fmt::print("{}\n", output.wants_json ? one_line(scorecard.as_json()) : scorecard.as_text());
 }
 

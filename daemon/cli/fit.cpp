@@ -31,15 +31,15 @@ std::vector<GivenOptions> each_count(const GivenOptions& given) {
 }
 
 /// Its columns are those of the table, by name where both have names.
-std::vector<float> read_centres(const std::string& path, const TableReader& table) {
+std::vector<float> read_centres(const std::string& path, const Names& names, std::uint32_t channels) {
     if (!std::filesystem::exists(path))
         fail("--init takes swap, kmeans++, random or a table of centres, and there is no file {}", in_quotes(path));
     TableOptions options;
     options.path = path;
-    if (!TableReader(options).channel_names().empty()) options.columns = table.channel_names();
+    if (!TableReader(options).channel_names().empty()) options.columns = names;
     TableReader reader(options);
-    if (reader.channel_count() != table.channel_count())
-        fail("{} has {} channels, but {} has {}", path, reader.channel_count(), table.name(), table.channel_count());
+    if (reader.channel_count() != channels)
+        fail("{} has {} channels, but the table has {}", path, reader.channel_count(), channels);
     const Samples centres = *reader.next(SIZE_MAX);
     return {centres.values, centres.values + centres.count * centres.channels};
 }
@@ -86,8 +86,10 @@ struct Candidate {
 };
 
 Candidate fit_once(const GivenOptions& given, const Samples& table, const FitOptions& options,
-                   const std::string& name) {
-    Settings settings = given.settings_for(static_cast<std::uint32_t>(table.channels));
+                   const TableReader& reader) {
+    const std::string& name = reader.name();
+    const std::uint32_t channels = reader.channel_count();
+    Settings settings = given.settings_for(channels);
     if (options.start == Start::given && settings.config.contexts == 0)
         settings.config.contexts = static_cast<std::uint32_t>(options.centres.size() / table.channels);
     const Samples usable = add_classifiers(settings, table, name);
@@ -99,6 +101,18 @@ Candidate fit_once(const GivenOptions& given, const Samples& table, const FitOpt
     return {*std::move(fitted), figures};
 }
 
+void print_result(const Fit& options, const NamedModel& named, const Candidate& best, const Json& comparison) {
+    const v1::Codebook message = codebook_message(named);
+    Json json = model_json(message);
+    json.update(best.figures);
+    if (options.wants_memberships)
+        json["memberships"] = memberships_json(best.fitted.memberships, named.model.codebook());
+    if (comparison.size() > 1) json["comparison"] = comparison;
+    if (options.output.wants_json) return fmt::print("{}\n", one_line(json));
+    if (comparison.size() > 1) fmt::print("{}\n\nThe highest silhouette:\n", comparison_text(comparison));
+    fmt::print("{}\n{}\n", as_text(message), figures_text(best.figures, message.grid_columns()));
+}
+
 }  // namespace
 
 void Fit::run() const {
@@ -107,7 +121,12 @@ void Fit::run() const {
     if (!output.path.empty()) check_model_path(output.path);
     if (!path_file.empty()) check_path_file(path_file);
     TableReader reader(table);
-    require_labels(counts[0].settings_for(reader.channel_count()).config, table);
+    const Settings settings = counts[0].settings_for(reader.channel_count());
+    require_labels(settings.config, table);
+    RowReader rows(reader, settings.signal.window);
+    Names names = reader.channel_names();
+    if (rows.has_windows())
+        names = feature_names(names.empty() ? numbered_names(reader.channel_count()) : names, settings.signal.window);
     FitOptions options{.restarts = restarts,
                        .max_iterations = max_iterations,
                        .keeps_path = !path_file.empty(),
@@ -117,42 +136,33 @@ void Fit::run() const {
                     : start == "random"   ? Start::random_samples
                                           : Start::given;
     const std::vector<float> centres =
-        options.start == Start::given ? read_centres(start, reader) : std::vector<float>();
+        options.start == Start::given ? read_centres(start, names, settings.config.channels) : std::vector<float>();
     options.centres = centres;
-    const Samples all = *reader.next(SIZE_MAX);
+    const Samples all = *rows.next(SIZE_MAX);
 
     std::optional<Candidate> best;
     Json comparison;
     for (const GivenOptions& given : counts) {
-        Candidate candidate = fit_once(given, all, options, reader.name());
+        Candidate candidate = fit_once(given, all, options, reader);
         comparison.push_back({{"k", candidate.fitted.model.config().contexts},
                               {"objective", candidate.figures["objective"]},
                               {"indices", candidate.figures["indices"]}});
         const auto silhouette = [](const Candidate& each) { return each.figures["indices"].value("silhouette", -1.0); };
         if (!best || silhouette(candidate) > silhouette(*best)) best = std::move(candidate);
     }
-    report_rejected(reader.name(), best->fitted.model.tally().rejected, all.count);
+    rows.report(best->fitted.model.tally().rejected);
     reader.report_unusable_labels();
     warn_of_surprises(best->fitted.model, all.count);
     if (!path_file.empty()) {
-        const std::string text = path_csv(
-            best->fitted, reader.channel_names().empty() ? numbered_names(all.channels) : reader.channel_names());
+        const std::string text = path_csv(best->fitted, names.empty() ? numbered_names(all.channels) : names);
         replace_file(path_file, std::as_bytes(std::span(text)));
     }
+    if (model.freezes) best->fitted.model.freeze();
     const NamedModel named{std::move(best->fitted.model), reader.channel_names()};
     report_rejected_labels(reader.name(), rejected_labels(named.model));
     if (!output.path.empty()) write_model(output.path, named);
 
-    const v1::Codebook message = codebook_message(named);
-    Json json = model_json(message);
-    json.update(best->figures);
-    if (wants_memberships) json["memberships"] = memberships_json(best->fitted.memberships, named.model.codebook());
-    if (counts.size() > 1) json["comparison"] = comparison;
-    if (counts.size() > 1 && !output.wants_json)
-        fmt::print("{}\n\nThe highest silhouette:\n", comparison_text(comparison));
-    fmt::print("{}\n", output.wants_json
-                           ? one_line(json)
-                           : as_text(message) + '\n' + figures_text(best->figures, message.grid_columns()));
+    print_result(*this, named, *best, comparison);
 }
 
 }  // namespace ambit::cli

@@ -8,9 +8,14 @@ void Learn::run() const {
     Study study(*this);
     while (const std::optional<Samples> samples = study.next()) study.learn(*samples);
     study.check();
-    study.model().settle();
-    study.save();
-    print_model(codebook_message(study.named()), output.wants_json);
+    study.finish();
+    const v1::Codebook message = codebook_message(study.named());
+    if (message.dwell() == 0) return print_model(message, output.wants_json);
+    Json json = model_json(message);
+    json["switch_rate"] = study.switch_rate();
+    fmt::print("{}\n", output.wants_json
+                           ? one_line(json)
+                           : fmt::format("{}\nswitch rate: {}", as_text(message), percent(study.switch_rate())));
 }
 
 }  // namespace ambit::cli

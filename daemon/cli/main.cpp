@@ -63,6 +63,7 @@ void add_peer_options(CLI::App& flags, Peer& daemon,
 
 void add_assign_options(CLI::App& flags, Assign& assign) {
     add_table_options(flags, assign.table);
+    add_model_options(flags, assign.settings, /*only_adjustable=*/true);
     flags.add_flag("--memberships", assign.wants_memberships,
                    "Add a column per context with the row's membership there");
     flags.add_flag("--probabilities", assign.wants_probabilities, "Add a column per class with its probability");
@@ -144,7 +145,8 @@ void add_file_commands(CLI::App& program) {
     const auto assign = add<Assign>(
         program, "assign", "Tell the context of each row of a table",
         "Prints CSV with a row per sample: the context's id, the distance to its centroid, the novelty\n"
-        "(about 1 for an ordinary sample) and whether it is an outlier. The model does not change.\n"
+        "(about 1 for an ordinary sample) whether it is an outlier, and whether the alarm is on. With windows\n"
+        "it has a row for each, and the index of the sample that ended it. The model does not change.\n"
         "Columns are matched to its channels by name. A model with classifiers adds a label and its probability.\n\n"
         "Example:\n  ambit assign pump.ambit today.csv > contexts.csv");
     assign.flags.add_option("MODEL", assign.command.model, "A saved model")->required()->type_name("");
@@ -187,7 +189,7 @@ void add_daemon_commands(CLI::App& program) {
     const auto watch =
         add<Watch>(program, "watch", "Follow the daemon's centroids and events, until interrupted",
                    "On a terminal it shows a live table. In a pipe it prints a line of JSON for each codebook,\n"
-                   "like 'ambit show --json', and for each event.\n\n"
+                   "like 'ambit show --json', and for each event and alarm.\n\n"
                    "Example:\n  ambit watch | jq -c 'select(.event)'");
     CLI::Option* json =
         watch.flags.add_flag("--json", watch.command.wants_json, "Print JSON lines, even on a terminal");
@@ -245,6 +247,38 @@ void add_ctl_command(CLI::App& program) {
     const auto expert =
         add_verb("reset-expert", v1::Request::RESET_EXPERT, "Forget an expert that was retrained or is gone");
     expert.flags.add_option("NAME", expert.command.expert)->required()->type_name("");
+
+    add_verb("freeze", v1::Request::FREEZE, "Hold the contexts still; labels still teach the classifiers");
+    add_verb("resume", v1::Request::RESUME, "Let a frozen model learn again");
+    const auto load = add_verb("load", v1::Request::LOAD, "Go on with a saved model, without losing a sample");
+    load.flags.add_option("MODEL", load.command.file_to_load)->required()->type_name("");
+    add_verb("commission", v1::Request::COMMISSION, "Declare the present contexts healthy; any later one alarms");
+    add_verb("decommission", v1::Request::DECOMMISSION, "Take every context that is learned for healthy again");
+    for (const auto& [flags, command] : {add_verb("accept", v1::Request::ACCEPT, "Declare a later context healthy too"),
+                                         add_verb("name", v1::Request::NAME, "Give a context a name")}) {
+        flags.add_option("ID", command.context)->required()->type_name("");
+        flags.add_option("NAME", command.name)->required(command.verb == v1::Request::NAME)->type_name("");
+    }
+}
+
+void add_record_command(CLI::App& program) {
+    const auto record = add<Record>(
+        program, "record", "Print the daemon's samples as CSV, until interrupted",
+        "Each row has its time, source, index, context (0 for an outlier), label, weight, channels and scores.\n"
+        "learn, fit, eval, assign and feed read it back. Gaps are reported on standard error.\n\n"
+        "Example:\n  ambit record --contexts 3,4 > running.csv");
+    record.flags.add_option("--contexts", record.command.contexts, "Only the samples of these [all]")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("ID,ID");
+    record.flags
+        .add_option("--source", record.command.sources, "Only the samples of this one; it can be repeated [all]")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+    record.flags.add_option("--count", record.command.count, "End after so many rows")
+        ->type_name("N")
+        ->check(CLI::PositiveNumber.description(""));
+    add_peer_options(record.flags, record.command.daemon, "Give up if no daemon answers in this time at the start [3]");
 }
 
 void add_keygen_command(CLI::App& program) {
@@ -268,6 +302,7 @@ void declare(CLI::App& program) {
     add_fit_command(program);
     add_file_commands(program);
     add_daemon_commands(program);
+    add_record_command(program);
     add_status_command(program);
     add_ctl_command(program);
     add_keygen_command(program);

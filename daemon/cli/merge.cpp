@@ -35,6 +35,9 @@ void Merge::run() const {
             fail("{} has the channels {}, but the models before it have {}", path, listed(part.channels),
                  listed(total.channels));
         }
+        if (part.model.config().window() != total.model.config().window())
+            fail("{} has other windows than {}", path, models.front());
+        if (total.model.is_frozen()) fail("{}: {}; put another model first", models.front(), describe(Status::frozen));
         if (part.model.config().channels != total.model.config().channels) {
             fail("{} has {} channels, but {} has {}", path, part.model.config().channels, models.front(),
                  total.model.config().channels);

@@ -13,11 +13,6 @@ Json numbers(const google::protobuf::RepeatedField<float>& values) {
     return array;
 }
 
-Names names_of(const v1::Codebook& model) {
-    if (model.channel_names().empty()) return numbered_names(model.scales_size());
-    return {model.channel_names().begin(), model.channel_names().end()};
-}
-
 const char* kind_name(const v1::Event& event) {
     switch (event.kind()) {
         case v1::Event::BORN:
@@ -57,7 +52,31 @@ std::string classifiers_text(const v1::Codebook& model) {
     return text + aligned(rows);
 }
 
+void add_signal_settings(const v1::Codebook& model, Json& json) {
+    if (model.has_window()) json["window"] = {{"length", model.window().length()}, {"hop", model.window().hop()}};
+    if (model.dwell() != 0) json["dwell"] = model.dwell();
+    if (model.sensitivity() != 1 && model.sensitivity() != 0) json["sensitivity"] = number(model.sensitivity());
+    if (model.is_frozen()) json["frozen"] = true;
+    if (model.is_commissioned()) json["commissioned"] = true;
+    if (!model.contexts().empty()) json["fingerprint"] = fmt::format("{:016x}", model.fingerprint());
+}
+
+std::string title_of(const v1::Context& context) {
+    return fmt::format("{}{}{}{}", context.id(), context.name().empty() ? "" : " ", printable(context.name()),
+                       context.is_alarming() ? " (alarming)" : "");
+}
+
+std::string holding_text(const v1::Codebook& model) {
+    return (model.is_commissioned() ? ", commissioned" : "") +
+           (model.is_frozen() ? fmt::format(", frozen with the fingerprint {:016x}", model.fingerprint()) : "");
+}
+
 }  // namespace
+
+Names channel_names(const v1::Codebook& model) {
+    if (model.channel_names().empty()) return numbered_names(model.scales_size());
+    return {model.channel_names().begin(), model.channel_names().end()};
+}
 
 Json model_json(const v1::Codebook& model) {
     Json contexts = Json::array();
@@ -72,8 +91,10 @@ Json model_json(const v1::Codebook& model) {
                                                          {"labels", number(expert.labels())}};
         if (model.grid_columns() != 0) contexts.back()["node"] = context.node();
         if (!context.best_expert().empty()) contexts.back()["best_expert"] = context.best_expert();
+        if (!context.name().empty()) contexts.back()["name"] = context.name();
+        if (model.is_commissioned()) contexts.back()["alarming"] = context.is_alarming();
     }
-    Json json{{"samples", model.samples()},   {"channels", names_of(model)},
+    Json json{{"samples", model.samples()},   {"channels", channel_names(model)},
               {"contexts", contexts},         {"scales", numbers(model.scales())},
               {"outliers", model.outliers()}, {"algorithm", model.algorithm().empty() ? "kmeans" : model.algorithm()},
               {"version", model.version()}};
@@ -86,6 +107,7 @@ Json model_json(const v1::Codebook& model) {
     if (!model.linkage().empty() && model.linkage() != "centre") json["linkage"] = model.linkage();
     if (model.grid_columns() != 0) json["grid_columns"] = model.grid_columns();
     if (model.error_trained()) json["error_trained"] = true;
+    add_signal_settings(model, json);
     if (model.lineage() != 0) json["lineage"] = model.lineage();
     return json;
 }
@@ -99,23 +121,49 @@ std::string as_json(const v1::Event& event) {
     return one_line(json);
 }
 
+std::string as_json(const v1::AlarmEvent& event) {
+    return one_line({{"event", event.is_on() ? "alarm_started" : "alarm_ended"},
+                     {"source", event.source()},
+                     {"index", event.index()},
+                     {"channels", Names(event.channels().begin(), event.channels().end())}});
+}
+
+std::string as_json(const v1::Entry& entry) {
+    return one_line({{"event", "entered"},
+                     {"source", entry.source()},
+                     {"index", entry.index()},
+                     {"id", entry.context()},
+                     {"other", entry.previous()}});
+}
+
+std::string as_text(const v1::AlarmEvent& event) {
+    return fmt::format("source {}: alarm {} at index {}, for {}", in_quotes(event.source()),
+                       event.is_on() ? "started" : "ended", event.index(),
+                       listed({event.channels().begin(), event.channels().end()}));
+}
+
+std::string as_text(const v1::Entry& entry) {
+    return fmt::format("source {} entered context {} at index {}", in_quotes(entry.source()), entry.context(),
+                       entry.index());
+}
+
 std::string as_text(const v1::Codebook& model) {
     if (model.contexts().empty()) return "no contexts yet";
     std::vector<Names> rows{{"context", "share"}};
-    for (const std::string& name : names_of(model)) rows[0].push_back(printable(name));
+    for (const std::string& name : channel_names(model)) rows[0].push_back(printable(name));
     double total = 0;
     for (const v1::Context& context : model.contexts()) total += context.weight();
     for (const v1::Context& context : model.contexts()) {
-        Names& row = rows.emplace_back(Names{fmt::to_string(context.id()), percent(context.weight() / total)});
+        Names& row = rows.emplace_back(Names{title_of(context), percent(context.weight() / total)});
         for (int c = 0; c < std::min(context.centroid_size(), model.scales_size()); ++c)
             row.push_back(std::isinf(model.scales(c)) ? "-" : readable(context.centroid(c), model.scales(c)));
     }
-    return fmt::format(
-        "samples: {}, outliers: {}, contexts: {}{}{}", model.samples(), model.outliers(), model.contexts_size(),
-        model.geometry().empty()
-            ? ""
-            : printable(fmt::format(" ({}, {}, {})", model.algorithm(), model.metric(), model.linkage())),
-        aligned(rows) + classifiers_text(model));
+    return fmt::format("{}: {}, outliers: {}, contexts: {}{}{}", model.has_window() ? "windows" : "samples",
+                       model.samples(), model.outliers(), model.contexts_size(),
+                       model.geometry().empty() ? ""
+                                                : printable(fmt::format(" ({}, {}, {})", model.algorithm(),
+                                                                        model.metric(), model.linkage())),
+                       holding_text(model) + aligned(rows) + classifiers_text(model));
 }
 
 std::string as_text(const v1::Event& event) {

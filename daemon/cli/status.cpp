@@ -20,11 +20,14 @@ Json reasons_json(const google::protobuf::Map<std::string, std::uint64_t>& reaso
 Json counts_json(const v1::Counts& counts) {
     return {{"received", counts.received()},
             {"learned", counts.learned()},
+            {"assigned", counts.assigned()},
             {"rejected", counts.rejected()},
             {"lost", counts.lost()},
             {"loss_unknown", counts.is_loss_unknown()},
             {"rejected_for", reasons_json(counts.rejected_for())},
-            {"duplicates", counts.duplicates()}};
+            {"duplicates", counts.duplicates()},
+            {"heard_at", counts.heard_at() != 0 ? Json(counts.heard_at()) : Json()},
+            {"switch_rate", switch_rate(counts.switches(), counts.assignments())}};
 }
 
 Json status_json(const v1::Reply& status) {
@@ -36,6 +39,13 @@ Json status_json(const v1::Reply& status) {
     json["crashes"] = health.crashes();
     json["checkpoint_error"] = health.checkpoint_error().empty() ? Json() : Json(health.checkpoint_error());
     json["dropped_for"] = reasons_json(health.dropped_for());
+    json["unconnected"] = Names(health.unconnected().begin(), health.unconnected().end());
+    json["alarms"] = Json::array();
+    for (const v1::AlarmEvent& alarm : status.alarms()) {
+        json["alarms"].push_back({{"source", alarm.source()},
+                                  {"index", alarm.index()},
+                                  {"channels", Names(alarm.channels().begin(), alarm.channels().end())}});
+    }
     const v1::LabelCounts& labels = status.labels();
     json["labels"] = {{"learned", labels.learned()},
                       {"rejected", labels.rejected()},
@@ -56,16 +66,22 @@ Json status_json(const v1::Reply& status) {
 
 Names row_of(const Json& status) {
     const std::string name = printable(status["daemon"].get<std::string>());
-    if (status.contains("error")) return {name, "-", "-", "-", "-", "-", "-", "silent"};
+    if (status.contains("error")) return {name, "-", "-", "-", "-", "-", "-", "-", "-", "silent"};
     const auto count = [&](const char* key) { return status[key].dump(); };
     return {name,
             fmt::to_string(status["model"]["contexts"].size()),
-            count("learned"),
+            count("received"),
             count("rejected"),
             count("lost") + (status["loss_unknown"] ? "+?" : ""),
             count("malformed"),
             count("crashes"),
-            status["checkpoint_error"].is_null() ? "ok" : "cannot save"};
+            fmt::to_string(status["alarms"].size()),
+            status["heard_at"].is_null()
+                ? "-"
+                : fmt::format("{}s", std::time(nullptr) - status["heard_at"].get<std::time_t>()),
+            !status["checkpoint_error"].is_null() ? "unsaved"
+            : !status["unconnected"].empty()      ? "unconnected"
+                                                  : "ok"};
 }
 
 /// Those of this user and of systemd in which a daemon has run.
@@ -126,7 +142,8 @@ void ShowStatus::run() const {
     }
     if (daemons.empty()) daemons.emplace_back(daemon.address.endpoints().control, daemon.address.endpoints());
 
-    std::vector<Names> rows{{"daemon", "contexts", "learned", "rejected", "lost", "malformed", "crashes", "state"}};
+    std::vector<Names> rows{
+        {"daemon", "contexts", "received", "rejected", "lost", "malformed", "crashes", "alarms", "idle", "state"}};
     Names errors;
     for (const Json& status : ask_each(daemons, daemon.timeout(answer_time))) {
         if (!wants_text) fmt::print("{}\n", one_line(status));

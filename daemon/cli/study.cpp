@@ -1,5 +1,6 @@
 #include "cli/study.hpp"
 
+#include "cli/printing.hpp"
 #include "common/method_names.hpp"
 
 namespace ambit::cli {
@@ -46,9 +47,20 @@ std::optional<NamedModel> Study::resumed(const StudyOptions& options) {
     return named;
 }
 
+const Config& Study::complete_model() {
+    if (!named_) named_ = {options_.model.create_model(reader_.channel_count()), reader_.channel_names()};
+    return model().config();
+}
+
 Study::Study(const StudyOptions& options)
-    : options_(options), named_(resumed(options)), reader_(options.table, named_ ? &*named_ : nullptr) {
-    if (!named_) named_ = {options.model.create_model(reader_.channel_count()), reader_.channel_names()};
+    : options_(options),
+      named_(resumed(options)),
+      reader_(options.table, named_ ? &*named_ : nullptr),
+      rows_(reader_, complete_model().window()),
+      alarm_(*Alarm::create(model().config().channels)),
+      dwell_(model().config().signal->dwell) {
+    if (model().is_frozen() && !options.model.freezes)
+        warn("{} is frozen, so only its classifiers learn", options.model.resume);
     if (model().config().needs_table())
         warn("the method of {} is for tables, so its contexts stay as they are", options.model.resume);
     if (options.model.resume.empty()) require_labels(model().config(), options.table);
@@ -62,7 +74,7 @@ Study::Study(const StudyOptions& options)
 }
 
 std::optional<Samples> Study::next(std::size_t block) {
-    std::optional<Samples> samples = reader_.next(block);
+    std::optional<Samples> samples = rows_.next(block);
     if (!samples) return samples;
     const bool is_labelled = has_labels(*samples);
     has_had_labels_ |= is_labelled;
@@ -72,16 +84,22 @@ std::optional<Samples> Study::next(std::size_t block) {
 }
 
 void Study::learn(const Samples& samples) {
-    rows_ += samples.count;
-    rejected_ += model().learn(samples)->rejected;
+    ids_.resize(samples.count);
+    outliers_.resize(samples.count);
+    rejected_ += alarm_.learn(model(), samples, {.ids = ids_, .outliers = outliers_})->rejected;
+    for (std::size_t i = 0; i < samples.count; ++i) dwell_.follow(ids_[i], outliers_[i] != 0);
 }
 
+double Study::switch_rate() const { return cli::switch_rate(dwell_.switches(), dwell_.samples()); }
+
 void Study::check() const {
-    report_rejected(reader_.name(), rejected_, rows_);
+    rows_.report(rejected_);
     if (named_->model.codebook().contexts().empty()) fail("{}: every row has the weight 0", reader_.name());
 }
 
-void Study::save() const {
+void Study::finish() {
+    model().settle();
+    if (options_.model.freezes) model().freeze();
     reader_.report_unusable_labels();
     if (!has_had_labels_ && !options_.table.label.empty())
         warn("{}: no row has a label in column {}", reader_.name(), in_quotes(options_.table.label));

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "ambit/alarm.hpp"
+#include "ambit/dwell.hpp"
 #include "cli/commands.hpp"
-#include "cli/table_reader.hpp"
+#include "cli/row_reader.hpp"
 
 namespace ambit::cli {
 
@@ -30,21 +32,29 @@ public:
     /// Fails unless the model can have classifiers. Otherwise a table that is too wide for them only gets a warning.
     void require_classifiers() { make_room_or_fail(model(), reader_); }
 
-    /// As `TableReader::next`. The model has room for the labels that it returns.
+    /// As `RowReader::next`. The model has room for the labels that it returns.
     std::optional<Samples> next(std::size_t block = 0);
     void learn(const Samples& samples);
     /// Fails unless the model has learned something, and reports the rows that it rejected.
     void check() const;
-    /// Reports the labels that were left out, and saves the model if that was asked for.
-    void save() const;
+    /// Settles the model and reports the labels that were left out. Freezes and saves it if that was asked for.
+    void finish();
+    /// Of the contexts as they were assigned while learning.
+    double switch_rate() const;
 
 private:
     static std::optional<NamedModel> resumed(const StudyOptions& options);
+    /// Makes the model, unless one is resumed.
+    const Config& complete_model();
 
     const StudyOptions& options_;
     std::optional<NamedModel> named_;
     TableReader reader_;
-    std::uint64_t rows_ = 0;
+    RowReader rows_;
+    Alarm alarm_;
+    Dwell dwell_;
+    std::vector<ContextId> ids_;
+    std::vector<std::uint8_t> outliers_;
     std::uint64_t rejected_ = 0;
     std::uint64_t labels_rejected_before_ = 0;
     /// Why the model can have no classifiers.

@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 
+#include "cli/recording.hpp"
 #include "client/wire.hpp"
 
 namespace ambit::cli {
@@ -69,6 +70,7 @@ std::optional<Samples> TableReader::next(std::size_t block) {
         drop_given(weights_, 1);
         drop_given(scores_, score_columns_.size());
         drop_given(labels_, 1);
+        drop_given(gaps_, 1);
         given_ = 0;
         while (rows() < least && file_.read(*this)) {
         }
@@ -83,6 +85,7 @@ std::optional<Samples> TableReader::next(std::size_t block) {
                             .weighted(weights_)
                             .labelled(label_views_)
                             .scored(score_columns_, scores_);
+    if (is_recording_) last_gaps_ = std::span(gaps_).subspan(given_, count);
     return all.slice(std::exchange(given_, given_ + count), count);
 }
 
@@ -97,6 +100,16 @@ void TableReader::take_label(std::string_view text) {
     label_ = is_usable && text != "NA" && text != "NaN" && text != "nan" ? plain_label(text) : "";
 }
 
+void TableReader::take_origin(std::size_t column, std::string_view text) {
+    if (column == recorded_source) {
+        follows_gap_ = text != source_;
+        source_ = text;
+        return;
+    }
+    const std::uint64_t expected = index_ + 1;
+    follows_gap_ |= std::from_chars(text.begin(), text.end(), index_).ec != std::errc() || index_ != expected;
+}
+
 void TableReader::on_cell(std::string_view text) {
     const std::size_t column = column_++;
     if (column >= column_limit) fail("{}: there are more than {} columns", file_.place(), column_limit);
@@ -109,6 +122,7 @@ void TableReader::on_cell(std::string_view text) {
     }
     if (column >= roles_.size() || roles_[column] == unused) return;
     if (roles_[column] == label_role) return take_label(text);
+    if (roles_[column] == origin_role) return take_origin(column, text);
     const std::optional<float> value = parse_cell(text);
     if (!value) {
         fail("{}, column {}: {} is not a number; --ignore leaves a column out", file_.place(),
@@ -126,6 +140,7 @@ void TableReader::on_row_end() {
     scores_.insert(scores_.end(), row_.begin() + channel_count_, row_.end());
     if (!options_.label.empty()) labels_.push_back(label_);
     if (!options_.weight.empty()) weights_.push_back(weight_);
+    if (is_recording_) gaps_.push_back(follows_gap_ ? 1 : 0);
 }
 
 void TableReader::take_first_row() {
@@ -137,6 +152,9 @@ void TableReader::take_first_row() {
     }
     if (counts_from_zero(columns_) && columns_.size() == 2)
         fail("{}: 0,1 could be a header or a sample; give the columns names", file_.place());
+    is_recording_ = columns_.size() > recording_columns.size() &&
+                    std::equal(recording_columns.begin(), recording_columns.end(), columns_.begin());
+    if (is_recording_) adopt_recording();
     if (is_header(columns_)) return assign_roles(true);
     const Names cells = std::exchange(columns_, numbered_names(columns_.size()));
     assign_roles(false);
@@ -144,8 +162,46 @@ void TableReader::take_first_row() {
     on_row_end();
 }
 
+void TableReader::adopt_recording() {
+    // A channel may have the name of one of the first columns, and then the name means the channel.
+    const std::span<std::string> rest = std::span(columns_).subspan(recording_columns.size());
+    for (std::string& name : std::span(columns_).first(recording_columns.size())) {
+        if (std::ranges::count(rest, name) != 0) name.insert(0, "recorded_");
+    }
+    if (options_.weight.empty()) options_.weight = columns_[recorded_weight];
+    if (!options_.experts.empty()) return;
+    // The experts are at the end, each with a column for two classes or more.
+    const auto expert_of = [](const std::string& title) { return title.substr(0, title.find(':') + 1); };
+    for (auto title = rest.rbegin(); title + 1 != rest.rend(); ++title) {
+        const std::string expert = expert_of(*title);
+        const bool is_channel = model_ != nullptr && std::ranges::count(model_->inputs(), *title) != 0;
+        if (expert.empty() || is_channel || std::ranges::count(rest, expert, expert_of) < 2) break;
+        if (std::ranges::count(options_.columns, *title) + std::ranges::count(options_.ignored, *title) == 0)
+            options_.experts.push_back(expert.substr(0, expert.size() - 1));
+    }
+}
+
+Names TableReader::choose_channels(bool has_header, const std::vector<bool>& has_other_role) {
+    if (!options_.columns.empty()) return options_.columns;
+    if (has_header && model_ != nullptr) {
+        const auto is_there = [&](const std::string& name) { return std::ranges::count(columns_, name) != 0; };
+        has_features_ = model_->model.config().window().length != 0 && std::ranges::all_of(model_->inputs(), is_there);
+        if (has_features_ || !model_->channels.empty()) return has_features_ ? model_->inputs() : model_->channels;
+    }
+    Names channels;
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+        if (has_other_role[column]) continue;
+        if (columns_[column].empty())
+            fail("{}: column {} has no name; name it, or choose the channels with --columns", file_.place(),
+                 column + 1);
+        channels.push_back(columns_[column]);
+    }
+    return channels;
+}
+
 void TableReader::assign_roles(bool has_header) {
     std::vector<bool> has_other_role(columns_.size());
+    std::fill_n(has_other_role.begin(), is_recording_ ? recording_columns.size() : 0, true);
     for (const std::string& name : options_.ignored) has_other_role[column_named(name)] = true;
     for (const std::string& name : {options_.label, options_.weight}) {
         if (!name.empty()) has_other_role[column_named(name)] = true;
@@ -153,18 +209,11 @@ void TableReader::assign_roles(bool has_header) {
 
     const std::vector<std::size_t> score_places = find_score_columns(has_other_role);
 
-    const bool follows_model = has_header && model_ != nullptr && !model_->channels.empty() && options_.columns.empty();
-    Names channels = follows_model ? model_->channels : options_.columns;
-    for (std::size_t column = 0; !follows_model && options_.columns.empty() && column < columns_.size(); ++column) {
-        if (has_other_role[column]) continue;
-        if (columns_[column].empty())
-            fail("{}: column {} has no name; name it, or choose the channels with --columns", file_.place(),
-                 column + 1);
-        channels.push_back(columns_[column]);
-    }
+    Names channels = choose_channels(has_header, has_other_role);
     if (channels.empty() || channels.size() > channel_limit) fail("{}: {}", name(), describe(Status::bad_channels));
-    if (model_ != nullptr && channels.size() != model_->model.config().channels) {
-        fail("{} has {} channels, but the model has {}", name(), channels.size(), model_->model.config().channels);
+    if (model_ != nullptr && !has_features_ && channels.size() != model_->model.config().source_channels()) {
+        fail("{} has {} channels, but the model has {}", name(), channels.size(),
+             model_->model.config().source_channels());
     }
 
     std::vector<std::size_t> roles(columns_.size(), unused);
@@ -174,6 +223,7 @@ void TableReader::assign_roles(bool has_header) {
             fail("{}: column {} is given two roles", name(), in_quotes(channels[channel]));
         roles[column] = channel;
     }
+    if (is_recording_) roles[recorded_source] = roles[recorded_index] = origin_role;
     if (!options_.weight.empty()) roles[column_named(options_.weight)] = weight_role;
     if (!options_.label.empty() && options_.label != options_.weight) roles[column_named(options_.label)] = label_role;
     for (std::size_t i = 0; i < score_places.size(); ++i) roles[score_places[i]] = channels.size() + i;

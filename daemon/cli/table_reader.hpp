@@ -20,11 +20,15 @@ public:
     std::uint32_t channel_count() const { return channel_count_; }
     /// Empty if the table has no header.
     const Names& channel_names() const { return channel_names_; }
+    /// Whether the channels are the features of the model's windows, as in a recording.
+    bool has_features() const { return has_features_; }
     std::span<const ScoreColumn> score_columns() const { return score_columns_; }
 
     /// The next samples, valid until the next call: a `block` of so many while they last, or else those that have come.
     /// Fails at the end of a table that had none.
     std::optional<Samples> next(std::size_t block = 0);
+    /// For each of those samples, 1 if it does not follow the one before. Only a recording can tell; else it is empty.
+    std::span<const std::uint8_t> gaps() const { return last_gaps_; }
     /// Tells the user of labels that were left out, if any.
     void report_unusable_labels() const;
 
@@ -32,11 +36,16 @@ private:
     static constexpr std::size_t unused = SIZE_MAX;
     static constexpr std::size_t weight_role = SIZE_MAX - 1;
     static constexpr std::size_t label_role = SIZE_MAX - 2;
+    static constexpr std::size_t origin_role = SIZE_MAX - 3;
 
     void on_cell(std::string_view text) override;
     void on_row_end() override;
     void take_first_row();
     void take_label(std::string_view text);
+    void take_origin(std::size_t column, std::string_view text);
+    /// Gives a recording's own columns their roles.
+    void adopt_recording();
+    Names choose_channels(bool has_header, const std::vector<bool>& has_other_role);
     void assign_roles(bool has_header);
     std::vector<std::size_t> find_score_columns(std::vector<bool>& has_other_role);
     std::size_t rows() const { return values_.size() / channel_count_; }
@@ -48,6 +57,8 @@ private:
     Names columns_;
     std::uint32_t channel_count_ = 0;
     Names channel_names_;
+    bool has_features_ = false;
+    bool is_recording_ = false;
     /// They point into `columns_`.
     std::vector<ScoreColumn> score_columns_;
     /// For each column its place in `row_`, or one of the constants. Empty until the first row is complete.
@@ -59,9 +70,15 @@ private:
     float weight_ = 1;
     std::string label_;
     std::uint64_t unusable_labels_ = 0;
+    // Of a recording.
+    std::string source_;
+    std::uint64_t index_ = 0;
+    bool follows_gap_ = false;
 
     // The rows that have been read, of which the first `given_` were handed out.
     std::vector<float> values_, weights_, scores_;
+    std::vector<std::uint8_t> gaps_;
+    std::span<const std::uint8_t> last_gaps_;
     Names labels_;
     std::vector<std::string_view> label_views_;
     std::size_t given_ = 0;

@@ -1,12 +1,10 @@
 #include <fmt/chrono.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <deque>
 
-#include "ambit/client/subscriber.hpp"
-#include "cli/commands.hpp"
+#include "cli/listening.hpp"
 #include "cli/printing.hpp"
 #include "client/wire.hpp"
 #include "common/files.hpp"
@@ -27,12 +25,6 @@ std::string fitted(const std::string& text) {
     return fmt::format("\x1b[?7l{}{}\x1b[?7h", text.substr(0, end), end < text.size() ? "..." : "");
 }
 
-/// As when `head` has had enough. Writing would tell too, but an idle daemon gives nothing to write.
-bool has_reader_left() {
-    pollfd output{STDOUT_FILENO, 0, 0};
-    return ::poll(&output, 1, 0) > 0;
-}
-
 /// Shows the latest codebook and events to a person, no faster than they can read.
 class Display {
 public:
@@ -41,8 +33,8 @@ public:
 
     void note_codebook() { is_stale_ = true; }
 
-    void note_event(const v1::Event& event) {
-        events_.push_back(as_text(event));
+    void note_event(std::string text) {
+        events_.push_back(std::move(text));
         if (redraws_ && events_.size() > events_on_screen) events_.pop_front();
         is_stale_ = true;
     }
@@ -76,30 +68,24 @@ private:
 void Watch::run() const {
     const bool is_terminal = ::isatty(STDOUT_FILENO) != 0;
     Display display(is_terminal && !wants_text);
-    client::Subscriber::Handlers handlers{.on_codebook = [&](const v1::Codebook&) { display.note_codebook(); },
-                                          .on_event = [&](const v1::Event& event) { display.note_event(event); }};
-    if (wants_json || !(is_terminal || wants_text)) {
-        handlers.on_codebook = [](const v1::Codebook& codebook) {
-            if (codebook.version() != 0) fmt::print("{}\n", as_json(codebook));
-        };
-        handlers.on_event = [](const v1::Event& event) { fmt::print("{}\n", as_json(event)); };
-    }
-
+    const bool prints_json = wants_json || !(is_terminal || wants_text);
+    const auto show = [&](const auto& event) {
+        prints_json ? fmt::print("{}\n", as_json(event)) : display.note_event(as_text(event));
+    };
+    client::Subscriber::Handlers handlers{.on_event = show, .on_alarm = show, .on_entry = show};
+    handlers.on_codebook = [&](const v1::Codebook& codebook) {
+        if (!prints_json) return display.note_codebook();
+        if (codebook.version() != 0) fmt::print("{}\n", as_json(codebook));
+    };
     handlers.on_gap = [](const client::Subscriber::Gap& gap) {
         if (gap.topic.empty()) warn("the daemon has restarted");
-        if (gap.topic == wire::events_topic) warn("missed {} events", gap.messages);
+        if (!gap.topic.empty() && gap.topic != wire::codebook_topic)
+            warn("missed {} messages on {}", gap.messages, gap.topic);
     };
 
-    const client::Endpoints endpoints = daemon.address.endpoints();
-    client::Subscriber subscriber(endpoints, handlers);
-    for (const Clock::time_point deadline = Clock::now() + daemon.timeout(answer_time); !subscriber.is_connected();) {
-        if (!subscriber.poll(100ms) && Clock::now() >= deadline) fail("{}", wire::silence_at(endpoints.publish));
-    }
-    for (bool was_alive = true; !has_reader_left();) {
-        display.refresh(subscriber.codebook());
+    for (Listening listening(daemon, handlers); !Listening::has_reader_left(); listening.poll()) {
+        display.refresh(listening.codebook());
         if (std::fflush(stdout) != 0) fail_with_errno("write", "the output");
-        subscriber.poll(100ms);
-        if (std::exchange(was_alive, subscriber.is_alive()) && !was_alive) warn("the daemon is silent; waiting for it");
     }
 }
 

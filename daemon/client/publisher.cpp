@@ -179,7 +179,8 @@ private:
                 // So that the next call has a chance, whatever has broken.
                 wire::reconnect(feed_, daemon_.feed);
                 wire::reconnect(progress_, daemon_.publish);
-                fail(wire::silence_at(daemon_.feed));
+                fail(wire::silence_at(daemon_.feed) + " It must take Protobuf there, and publish at " +
+                     daemon_.publish);
             }
             if (Clock::now() - run.advanced_at > resend_interval) resend(run);
         }

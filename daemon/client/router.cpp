@@ -22,11 +22,21 @@ Result<CodebookCopy> copy_of(const v1::Codebook& message) {
 
 }  // namespace
 
-Router::Router(const Endpoints& daemon, Options options)
+Router::Router(const Endpoints& daemon, Options options, std::optional<Pin> pin)
     : ambit::Router(std::move(options)),
+      pin_(std::move(pin)),
       subscriber_(daemon, {.on_codebook = [this](const v1::Codebook& message) { take(message); }}) {}
 
+bool Router::admits(const v1::Codebook& message) {
+    const bool differs = message.contexts().empty() || message.fingerprint() != pin_->fingerprint;
+    if (!differs) pinned_ = message;
+    if (std::exchange(differs_, differs) != differs && pin_->on_change) pin_->on_change(differs, message);
+    // The same fingerprint has the same contexts in any lineage, so one copy serves for good.
+    return !differs && !copy_;
+}
+
 void Router::take(const v1::Codebook& message) {
+    if (pin_ && !admits(message)) return;
     if (std::exchange(lineage_, message.lineage()) != message.lineage() || message.contexts().empty()) {
         follow(std::nullopt, {});
         copy_.reset();

@@ -18,6 +18,8 @@ public:
         if (handlers_.on_event) subscribe(wire::events_topic);
         if (handlers_.on_assignments) subscribe(wire::assignments_topic);
         if (handlers_.on_predictions) subscribe(wire::predictions_topic);
+        if (handlers_.on_alarm) subscribe(wire::alarms_topic);
+        if (handlers_.on_entry) subscribe(wire::entries_topic);
         if (handlers_.on_samples) {
             if (handlers_.contexts.empty()) subscribe(wire::samples_prefix);
             for (const std::uint64_t context : handlers_.contexts) subscribe(wire::samples_topic(context));
@@ -68,6 +70,8 @@ private:
         if (topic == wire::events_topic) hand_on(event_, handlers_.on_event);
         if (topic == wire::assignments_topic) hand_on(assignments_, handlers_.on_assignments);
         if (topic == wire::predictions_topic) hand_on(predictions_, handlers_.on_predictions);
+        if (topic == wire::alarms_topic) hand_on(alarm_, handlers_.on_alarm);
+        if (topic == wire::entries_topic) hand_on(entry_, handlers_.on_entry);
         if (topic.starts_with(wire::samples_prefix)) hand_on(samples_, handlers_.on_samples);
         return true;
     }
@@ -149,6 +153,8 @@ private:
     wire::Envelope envelope_;
     v1::Codebook incoming_;
     v1::Event event_;
+    v1::AlarmEvent alarm_;
+    v1::Entry entry_;
     v1::Assignments assignments_;
     v1::Predictions predictions_;
     v1::ContextSamples samples_;

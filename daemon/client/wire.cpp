@@ -8,13 +8,17 @@
 
 namespace ambit::wire {
 
-void append(const Samples& samples, v1::Batch& batch) {
-    auto& values = *batch.mutable_values();
-    for (const ScoreColumn& column : samples.score_columns.first(values.empty() ? samples.score_columns.size() : 0)) {
-        v1::ScoreColumn& entry = *batch.add_score_columns();
+void append(std::span<const ScoreColumn> columns, google::protobuf::RepeatedPtrField<v1::ScoreColumn>& entries) {
+    for (const ScoreColumn& column : columns) {
+        v1::ScoreColumn& entry = *entries.Add();
         entry.set_expert(std::string(column.expert));
         entry.set_label(std::string(column.label));
     }
+}
+
+void append(const Samples& samples, v1::Batch& batch) {
+    auto& values = *batch.mutable_values();
+    if (values.empty()) append(samples.score_columns, *batch.mutable_score_columns());
     batch.set_channels(static_cast<std::uint32_t>(samples.channels));
     const auto added = static_cast<int>(samples.count * samples.channels);
     values.Reserve(values.size() + added);
@@ -58,7 +62,7 @@ zmq::socket_t connect(zmq::context_t& context, zmq::socket_type type, const std:
     if (type == zmq::socket_type::sub) socket.set(zmq::sockopt::sndhwm, 0);
     prepare(socket, endpoint);
     try {
-        if (keys && !is_ipc(endpoint)) {
+        if (keys && !is_file(endpoint)) {
             socket.set(zmq::sockopt::curve_secretkey, keys->own_secret);
             socket.set(zmq::sockopt::curve_publickey, client::public_key_of(keys->own_secret));
             socket.set(zmq::sockopt::curve_serverkey, keys->daemon_public);
@@ -78,7 +82,7 @@ void reconnect(zmq::socket_t& socket, const std::string& endpoint) {
 
 std::string silence_at(const std::string& endpoint) {
     const std::string silence = "no daemon answers at " + endpoint;
-    if (!is_ipc(endpoint)) return silence + "; is ambitd running, and does it allow this client's key?";
+    if (!is_file(endpoint)) return silence + "; is ambitd running, and does it allow this client's key?";
     const bool is_denied = ::access(endpoint.substr(endpoint.find("//") + 2).c_str(), W_OK) != 0 && errno == EACCES;
     return silence + (is_denied ? "; only its owner may use it" : "; is ambitd running?");
 }

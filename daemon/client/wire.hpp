@@ -26,6 +26,8 @@ inline constexpr std::string_view codebook_topic = "codebook/";
 inline constexpr std::string_view events_topic = "events/";
 inline constexpr std::string_view assignments_topic = "assignments/";
 inline constexpr std::string_view predictions_topic = "predictions/";
+inline constexpr std::string_view alarms_topic = "alarms/";
+inline constexpr std::string_view entries_topic = "entries/";
 inline constexpr std::string_view heartbeat_topic = "heartbeat/";
 inline constexpr std::string_view samples_prefix = "samples/";
 inline std::string samples_topic(std::uint64_t context) {
@@ -46,6 +48,7 @@ inline std::size_t length_of(const v1::Batch& batch) {
     return batch.channels() == 0 ? 0 : batch.values_size() / batch.channels();
 }
 
+void append(std::span<const ScoreColumn> columns, google::protobuf::RepeatedPtrField<v1::ScoreColumn>& entries);
 /// Adds samples to a batch, with all that belongs to them. The first also set its columns.
 void append(const Samples& samples, v1::Batch& batch);
 
@@ -55,7 +58,10 @@ bool decode(const zmq::message_t& frame, google::protobuf::MessageLite& message)
 /// For a run, a lineage or a start. It is above 0, and below 2^53 so that every reader of JSON gets it exactly.
 std::uint64_t random_tag();
 
-inline bool is_ipc(std::string_view endpoint) { return endpoint.starts_with("ipc://"); }
+/// Whether a file's permissions guard it, so that it needs no keys. An abstract socket has none.
+inline bool is_file(std::string_view endpoint) {
+    return endpoint.starts_with("ipc://") && !endpoint.starts_with("ipc://@");
+}
 
 /// Call it before a socket binds or connects to `endpoint`.
 void prepare(zmq::socket_t& socket, const std::string& endpoint);

@@ -8,9 +8,10 @@
 
 namespace ambit {
 
-void add_model_options(CLI::App& command, GivenOptions& given) {
+void add_model_options(CLI::App& command, GivenOptions& given, bool only_adjustable) {
     const char* group = "Model options";
     for (const ModelOption& option : model_options()) {
+        if (only_adjustable && !option.is_adjustable) continue;
         const std::string flags =
             fmt::format("{}{}--{}", option.short_flag, *option.short_flag != 0 ? "," : "", option.name);
         const auto take = [&given, &option](const std::string& value) { given.values[option.name] = value; };
@@ -22,10 +23,17 @@ void add_model_options(CLI::App& command, GivenOptions& given) {
                 ->group(group);
             continue;
         }
-        command.add_option_function<std::string>(flags, take, fmt::format("{} [{}]", option.help, option.show({})))
+        command
+            .add_option_function<std::string>(
+                flags, take, fmt::format("{} [{}]", option.help, only_adjustable ? "the model's" : option.show({})))
             ->type_name(option.value_name)
             ->group(group);
     }
+    if (only_adjustable) return;
+    command
+        .add_flag("--freeze", given.freezes,
+                  "Hold the contexts still once they are learned; with --resume, from the start")
+        ->group(group);
     command.add_option("--resume", given.resume, "Go on from this model, with its settings")
         ->type_name("MODEL")
         ->group(group);

@@ -9,7 +9,7 @@
 
 namespace ambit {
 
-void add_model_options(CLI::App& command, GivenOptions& given);
+void add_model_options(CLI::App& command, GivenOptions& given, bool only_adjustable = false);
 CLI::Option* add_directory_option(CLI::App& command, std::string& directory);
 /// For a client.
 void add_address_options(CLI::App& command, Address& address);

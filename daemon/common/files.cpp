@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include <cstring>
+#include <system_error>
 
 #include "common/text.hpp"
 
@@ -25,7 +25,8 @@ fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs::absolu
 }  // namespace
 
 void fail_with_errno(const char* action, const fs::path& path) {
-    fail("cannot {} {}: {}", action, path.string(), std::strerror(errno));
+    const std::error_code cause(errno, std::generic_category());
+    throw std::system_error(cause, fmt::format("cannot {} {}", action, path.string()));
 }
 
 std::vector<std::byte> read_file(const fs::path& path, std::size_t enough) {
@@ -62,7 +63,8 @@ void replace_file(const fs::path& path, std::span<const std::byte> bytes) {
 
 void overwrite_file(const fs::path& path, std::span<const std::byte> bytes) {
     const Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (*file < 0 || !write_all(*file, bytes) || ::fsync(*file) != 0) fail_with_errno("write", path);
+    if (*file < 0 || !write_all(*file, bytes) || ::ftruncate(*file, std::ssize(bytes)) != 0 || ::fsync(*file) != 0)
+        fail_with_errno("write", path);
 }
 
 void check_replaceable(const fs::path& path) {

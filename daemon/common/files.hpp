@@ -35,7 +35,7 @@ inline constexpr const char* draft_extension = ".draft";
 /// Whatever happens, the path holds either what it held or all of `bytes`, on disk.
 void replace_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
-/// Writes over the start of a file that exists, and syncs it.
+/// Writes over a file that exists, in place, and syncs it.
 void overwrite_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
 
 /// Fails now if `replace_file` is bound to fail later.

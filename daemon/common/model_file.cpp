@@ -5,6 +5,7 @@
 
 #include "ambit/snapshot.hpp"
 #include "common/files.hpp"
+#include "common/window_rows.hpp"
 
 namespace ambit {
 
@@ -13,15 +14,24 @@ nlohmann::json parse_notes(std::span<const std::byte> text) {
     return nlohmann::json::parse(characters, characters + text.size(), nullptr, /*allow_exceptions=*/false);
 }
 
-std::vector<std::byte> snapshot_of(const Model& model, const Names& channels, const std::string& daemon_state) {
+Names NamedModel::inputs() const {
+    const Config& config = model.config();
+    if (config.window().length == 0) return channels;
+    return feature_names(channels.empty() ? numbered_names(config.source_channels()) : channels, config.window());
+}
+
+std::vector<std::byte> snapshot_of(const NamedModel& named) {
+    nlohmann::json notes{{"channels", named.channels}};
+    if (!named.context_names.empty()) notes["names"] = named.context_names;
+    std::string text = notes.dump();
     // The state is JSON already, and may be large.
-    const std::string notes = fmt::format(R"({{"channels":{}{}{}}})", nlohmann::json(channels).dump(),
-                                          daemon_state.empty() ? "" : R"(,"daemon":)", daemon_state);
-    return save(model, std::as_bytes(std::span(notes)));
+    if (!named.daemon_state.empty()) text.insert(text.size() - 1, R"(,"daemon":)" + named.daemon_state);
+    return save(named.model, std::as_bytes(std::span(text)));
 }
 
 NamedModel model_from(std::span<const std::byte> snapshot, const std::string& name) {
     Result<Model> model = load(snapshot);
+    if (model && !model->config().signal) model = load(snapshot, std::nullopt, SignalConfig());
     if (!model) fail("{}: {}", name, describe(model.error()));
     NamedModel named{*std::move(model), {}};
 
@@ -36,9 +46,13 @@ NamedModel model_from(std::span<const std::byte> snapshot, const std::string& na
     const nlohmann::json notes = parse_notes(inspect(snapshot)->notes);
     if (!notes.is_object()) return named;
     const nlohmann::json channels = notes.value("channels", nlohmann::json());
-    if (channels.is_array() && channels.size() == named.model.config().channels &&
+    if (channels.is_array() && channels.size() == named.model.config().source_channels() &&
         std::all_of(channels.begin(), channels.end(), [](const auto& each) { return each.is_string(); })) {
         named.channels = channels;
+    }
+    for (const nlohmann::json& pair : notes.value("names", nlohmann::json::array())) {
+        if (pair.is_array() && pair.size() == 2 && pair[0].is_number_unsigned() && pair[1].is_string())
+            named.context_names[pair[0]] = pair[1];
     }
     if (notes.contains("daemon")) named.daemon_state = notes["daemon"].dump();
     return named;
@@ -56,8 +70,6 @@ void check_model_path(const std::filesystem::path& path) {
         fail("{} is not a model, and -o will not overwrite it", path.string());
 }
 
-void write_model(const std::filesystem::path& path, const NamedModel& named) {
-    replace_file(path, snapshot_of(named.model, named.channels, named.daemon_state));
-}
+void write_model(const std::filesystem::path& path, const NamedModel& named) { replace_file(path, snapshot_of(named)); }
 
 }  // namespace ambit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 
 #include "ambit/model.hpp"
@@ -11,17 +12,21 @@ namespace ambit {
 /// A model as the programs keep it: a snapshot whose notes hold the rest, as a JSON object.
 struct NamedModel {
     Model model;
-    /// Empty if the channels have no names.
+    /// Of the sources, before any window. Empty if they have no names.
     Names channels;
     /// What a daemon needs to go on, as JSON; empty otherwise.
     std::string daemon_state = {};
+    std::map<ContextId, std::string> context_names = {};
+
+    /// The names of the model's own channels: with a window, those of the features.
+    Names inputs() const;
 };
 
 /// Not an object if the bytes are not a JSON object.
 nlohmann::json parse_notes(std::span<const std::byte> text);
 
 /// The bytes of a model file.
-std::vector<std::byte> snapshot_of(const Model& model, const Names& channels, const std::string& daemon_state = {});
+std::vector<std::byte> snapshot_of(const NamedModel& named);
 /// `name` is for the errors.
 NamedModel model_from(std::span<const std::byte> snapshot, const std::string& name);
 

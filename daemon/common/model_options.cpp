@@ -4,7 +4,9 @@
 
 #include <charconv>
 
+#include "ambit/snapshot.hpp"
 #include "common/method_names.hpp"
+#include "common/window_rows.hpp"
 
 namespace ambit {
 namespace {
@@ -23,9 +25,18 @@ template <class Value>
 Value& setting(Settings& settings, Value FusionConfig::*field) {
     return settings.fusion.*field;
 }
+template <class Value>
+Value& setting(Settings& settings, Value SignalConfig::*field) {
+    return settings.signal.*field;
+}
+template <class Value>
+Value& setting(Settings& settings, Value WindowConfig::*field) {
+    return settings.signal.window.*field;
+}
 
 template <auto field>
-constexpr ModelOption number_option(const char* name, const char* value_name, const char* help) {
+constexpr ModelOption number_option(const char* name, const char* value_name, const char* help,
+                                    bool is_adjustable = false) {
     return {name,
             "",
             value_name,
@@ -34,7 +45,8 @@ constexpr ModelOption number_option(const char* name, const char* value_name, co
             [](const Settings& settings) {
                 Settings copy = settings;
                 return fmt::to_string(setting(copy, field));
-            }};
+            },
+            is_adjustable};
 }
 
 bool parse_contexts(std::string_view text, Settings& settings) {
@@ -125,7 +137,45 @@ bool parse_error_trained(std::string_view text, Settings& settings) {
 
 std::string show_error_trained(const Settings& settings) { return settings.fusion.error_trained ? "on" : "off"; }
 
+bool parse_hop(std::string_view text, Settings& settings) {
+    return parse_number(text, settings.signal.window.hop) && settings.signal.window.hop != 0;
+}
+
+std::string show_hop(const Settings& settings) {
+    return settings.signal.window.length != 0 ? fmt::to_string(settings.signal.window.step()) : "half the window";
+}
+
+bool parse_features(std::string_view text, Settings& settings) {
+    std::uint32_t& features = settings.signal.window.features = text == "all" ? feature::all : 0;
+    for (std::size_t start = 0, end = 0; text != "all" && start <= text.size(); start = end + 1) {
+        end = std::min(text.find(',', start), text.size());
+        const auto* word = std::ranges::find(feature_words, text.substr(start, end - start));
+        if (word == feature_words.end()) return false;
+        features |= 1U << (word - feature_words.begin());
+    }
+    return true;
+}
+
+std::string show_features(const Settings& settings) {
+    std::vector<std::string_view> words;
+    for (std::size_t bit = 0; bit < feature_words.size(); ++bit) {
+        if (settings.signal.window.has(1U << bit)) words.push_back(feature_words[bit]);
+    }
+    return fmt::to_string(fmt::join(words, ","));
+}
+
+/// They are applied in this order, so one that needs another comes after it.
 constexpr ModelOption options[] = {
+    number_option<&WindowConfig::length>("window", "SAMPLES",
+                                         "Cluster the features of windows of this length; 0 clusters samples"),
+    {"hop", "", "SAMPLES", "From one window to the next", parse_hop, show_hop},
+    {"features", "", "NAME,NAME", "Of each window: any of mean, std, min, max, rms, slope and bands, or all",
+     parse_features, show_features},
+    number_option<&WindowConfig::bands>("bands", "N", "The octaves of the bands feature"),
+    number_option<&SignalConfig::dwell>("dwell", "N",
+                                        "Keep a source's context until another has won so many times in a row", true),
+    number_option<&SignalConfig::sensitivity>("sensitivity", "S",
+                                              "The higher, the smaller a change that starts an alarm", true),
     {"contexts", "-k", "N|auto", "How many contexts to keep; auto finds the number", parse_contexts, show_contexts},
     number_option<&Config::max_contexts>("max-contexts", "N", "The most contexts that auto may use"),
     choice_option<&Config::algorithm, algorithm_names, algorithms>(
@@ -160,10 +210,11 @@ constexpr ModelOption options[] = {
                                                  "On a stream, error training starts after so many"),
 };
 
-/// Borrows the scales.
+/// For a source of so many channels. Borrows the scales.
 Config config_of(const Settings& settings, std::size_t channels) {
     Config config = settings.config;
-    config.channels = static_cast<std::uint32_t>(channels);
+    config.signal = settings.signal;
+    config.channels = settings.signal.window.width(static_cast<std::uint32_t>(channels));
     config.scales = settings.scales;
     // Else the classifiers come with the first label. Settings of their own need them now, to be saved.
     if (config.fusion || settings.fusion != default_fusion || config.algorithm.needs_labels())
@@ -177,11 +228,12 @@ Settings applied(const GivenOptions& given, Settings settings) {
         const auto value = given.values.find(option.name);
         if (value == given.values.end()) continue;
         if (!option.parse(value->second, settings)) {
-            const bool is_choice = std::string_view(option.value_name) == "NAME";
+            const bool is_choice = std::string_view(option.value_name).starts_with("NAME");
             fail("--{} takes {}, not {}{}", option.name, option.value_name, in_quotes(value->second),
                  is_choice ? fmt::format(" ({})", option.help) : "");
         }
-        const Status status = validate(config_of(settings, std::max<std::size_t>(1, settings.scales.size())));
+        const std::size_t channels = settings.scales.size() / settings.signal.window.features_per_channel();
+        const Status status = validate(config_of(settings, std::max<std::size_t>(1, channels)));
         if (status != Status::ok)
             fail("--{}{}: {}", option.name, *option.value_name != 0 ? " " + printable(value->second) : "",
                  describe(status));
@@ -197,8 +249,10 @@ void GivenOptions::check() const { applied(*this, {}); }
 
 std::string GivenOptions::objection_to(std::uint32_t channels, std::size_t most_bytes) const {
     const Settings settings = applied(*this, {});
-    if (!settings.scales.empty() && settings.scales.size() != channels) {
-        return fmt::format("--scale has {} values for {} channels", settings.scales.size(), channels);
+    const std::uint32_t width = settings.signal.window.width(channels);
+    if (!settings.scales.empty() && settings.scales.size() != width) {
+        return fmt::format("--scale has {} values for {} {}", settings.scales.size(), width,
+                           width == channels ? "channels" : "features");
     }
     return objection_to_config(config_of(settings, channels), most_bytes);
 }
@@ -222,21 +276,28 @@ Model GivenOptions::create_model(std::uint32_t channels) const {
     return *std::move(model);
 }
 
-NamedModel GivenOptions::read_agreeing(const std::filesystem::path& path) const {
-    NamedModel named = read_model(path);
+NamedModel GivenOptions::agreeing(NamedModel named, const std::string& name) const {
     const Config& config = named.model.config();
-    Settings saved{config, {config.scales.begin(), config.scales.end()}, config.fusion.value_or(default_fusion)};
+    Settings saved{
+        config, {config.scales.begin(), config.scales.end()}, config.fusion.value_or(default_fusion), *config.signal};
     const Settings wanted = applied(*this, saved);
     // A model without classifiers has no settings for them to contradict.
     if (!config.fusion) saved.fusion = wanted.fusion;
     for (const ModelOption& option : options) {
-        if (option.show(wanted) == option.show(saved)) continue;
+        if (option.is_adjustable || option.show(wanted) == option.show(saved)) continue;
         fail("{} {} contradicts the model in {}, which has {}",
-             *option.short_flag != 0 ? option.short_flag : fmt::format("--{}", option.name), option.show(wanted),
-             path.string(), option.show(saved));
+             *option.short_flag != 0 ? option.short_flag : fmt::format("--{}", option.name), option.show(wanted), name,
+             option.show(saved));
     }
-    if (config.fusion || wanted.fusion == default_fusion) return named;
-    if (const std::string objection = widen(named.model, wanted.fusion); !objection.empty()) fail("{}", objection);
+    if (!config.fusion && wanted.fusion != default_fusion) {
+        if (const std::string objection = widen(named.model, wanted.fusion); !objection.empty()) fail("{}", objection);
+    }
+    if (wanted.signal.dwell != saved.signal.dwell || wanted.signal.sensitivity != saved.signal.sensitivity) {
+        Result<Model> adjusted = load(save(named.model), std::nullopt, wanted.signal);
+        if (!adjusted) fail("{}: {}", name, describe(adjusted.error()));
+        named.model = *std::move(adjusted);
+    }
+    if (freezes && named.model.freeze() != Status::ok) fail("{}: {}", name, describe(Status::not_ready));
     return named;
 }
 

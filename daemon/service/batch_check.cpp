@@ -3,6 +3,7 @@
 #include <google/protobuf/wire_format_lite.h>
 
 #include "ambit/config.hpp"
+#include "ambit/v1/control.pb.h"
 #include "client/wire.hpp"
 
 namespace ambit::service {
@@ -14,8 +15,11 @@ constexpr std::size_t label_limit = 65536;
 /// Beside the labels: their indices if they are late, the channels' names, the score columns and the single fields.
 constexpr std::size_t part_limit = 2 * label_limit + channel_limit + input_limit + 32;
 
-/// Counts the fields, and the indices of late labels. It stops early at the limit, or where the encoding is broken.
-std::size_t count_parts(std::string_view encoded, bool is_late) {
+enum class Message : std::uint8_t { request, batch, late_labels };
+
+/// Counts the fields, those within them, and the indices of late labels. It stops early at the limit, or where the
+/// encoding is broken.
+std::size_t count_parts(std::string_view encoded, Message kind) {
     using google::protobuf::internal::WireFormatLite;
     google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(encoded.data()),
                                                  static_cast<int>(encoded.size()));
@@ -31,8 +35,11 @@ std::size_t count_parts(std::string_view encoded, bool is_late) {
         if (!input.ReadVarintSizeAsInt(&size)) break;
         const std::string_view contents = encoded.substr(input.CurrentPosition(), size);
         const int field = WireFormatLite::GetTagFieldNumber(tag);
-        if (!is_late && field == v1::Batch::kLateFieldNumber) parts += count_parts(contents, true);
-        if (is_late && field == v1::LateLabels::kIndicesFieldNumber)
+        if (kind == Message::request && field == v1::Request::kBatchFieldNumber)
+            parts += count_parts(contents, Message::batch);
+        if (kind == Message::batch && field == v1::Batch::kLateFieldNumber)
+            parts += count_parts(contents, Message::late_labels);
+        if (kind == Message::late_labels && field == v1::LateLabels::kIndicesFieldNumber)
             parts += std::ranges::count_if(contents, [](char byte) { return (byte & 0x80) == 0; });
         if (!input.Skip(size)) break;
     }
@@ -72,8 +79,10 @@ const char* excess_of(const v1::Batch& batch) {
 
 }  // namespace
 
-std::optional<Flaw> bloat_of(std::string_view encoded) {
-    if (encoded.size() <= part_limit || count_parts(encoded, false) <= part_limit) return std::nullopt;
+std::optional<Flaw> bloat_of(std::string_view encoded, bool is_request) {
+    if (encoded.size() <= part_limit ||
+        count_parts(encoded, is_request ? Message::request : Message::batch) <= part_limit)
+        return std::nullopt;
     return Flaw{"size", "it has more than 65536 labels, or too many other fields"};
 }
 

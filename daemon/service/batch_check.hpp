@@ -14,8 +14,9 @@ struct Flaw {
     const char* text;
 };
 
-/// Looks at an encoded batch for more parts than are safe to parse: two bytes can make Protobuf allocate seventy.
-std::optional<Flaw> bloat_of(std::string_view encoded);
+/// Looks at an encoded batch or request for more parts than are safe to parse: two bytes can make Protobuf allocate
+/// seventy.
+std::optional<Flaw> bloat_of(std::string_view encoded, bool is_request = false);
 
 /// What is wrong within a batch, whatever the model.
 std::optional<Flaw> flaw_of(const v1::Batch& batch);

@@ -40,7 +40,7 @@ Endpoint::Endpoint(const std::string& text)
         fail("{} is not an endpoint; write tcp://HOST:PORT or ipc://PATH, or connect: before one", in_quotes(text));
 }
 
-bool Endpoint::is_ipc() const { return wire::is_ipc(address); }
+bool Endpoint::is_ipc() const { return address.starts_with(ipc_prefix); }
 
 bool Endpoint::is_local() const {
     return is_ipc() || address.starts_with("tcp://127.0.0.1:") || address.starts_with("tcp://[::1]:") ||
@@ -48,7 +48,7 @@ bool Endpoint::is_local() const {
 }
 
 void Endpoint::check_vacant() const {
-    if (!is_ipc() || address.starts_with("ipc://@")) return;
+    if (!wire::is_file(address)) return;
     // ZeroMQ would delete whatever is there.
     const std::filesystem::path path = address.substr(ipc_prefix.size());
     if (exists(path) && !is_socket(path)) fail("cannot bind {}: a file of another kind is in the way", address);

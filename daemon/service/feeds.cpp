@@ -12,16 +12,22 @@ constexpr std::int64_t feed_frame_limit = 4 * wire::batch_byte_limit;
 /// ZeroMQ discards what it has not read yet.
 constexpr int queue_depth = 256;
 constexpr std::size_t queued_byte_limit = 20U << 20U;
-constexpr std::size_t inbox_byte_limit = 10U << 20U;
+constexpr std::size_t inbox_byte_limit = 8U << 20U;
 /// A message up to this size shares a receive buffer, and can keep all of it alive.
 constexpr std::size_t small_message_bytes = 18U << 10U;
 /// Small messages have this much more room in the inbox, so that a flood does not shut out beacons and modest sources.
-constexpr std::size_t small_message_room = 2U << 20U;
+constexpr std::size_t small_message_room = 4U << 20U;
 
 constexpr int messages_per_turn = 64;
 constexpr std::size_t bytes_per_turn = 1U << 20U;
 
-std::size_t footprint_of(const wire::Envelope& message) { return std::max(message.bytes, small_message_bytes); }
+std::size_t footprint_of(const wire::Envelope& message) { return message.bytes + 2 * sizeof message; }
+
+/// Frees a small message from its receive buffer.
+wire::Envelope copy_of(const wire::Envelope& message) {
+    return {zmq::message_t(message.first.to_string_view()), zmq::message_t(message.last.to_string_view()),
+            message.frames, message.bytes};
+}
 
 }  // namespace
 
@@ -42,6 +48,14 @@ Feeds::Feeds(zmq::context_t& context, const Options& options, const Gatekeeper& 
         feeds_.emplace_back(context, options.max_connections, is_extra ? Decoder() : given)
             .port.attach({endpoint}, gatekeeper);
     }
+}
+
+Names Feeds::unconnected() const {
+    Names endpoints;
+    for (std::size_t i = 0; i < feeds_.size(); ++i) {
+        if (!Endpoint(endpoints_[i]).is_bound && feeds_[i].port.connections() == 0) endpoints.push_back(endpoints_[i]);
+    }
+    return endpoints;
 }
 
 std::vector<Port*> Feeds::ports() {
@@ -79,6 +93,7 @@ void Feeds::tick() {
         if (feed.port.revive()) intake_.count_unread();
     }
     if (!inbox_.empty()) return;
+    for (Feed& feed : feeds_) feed.has_large = false;
     largest_.clear();
     largest_sum_ = 0;
 }
@@ -86,6 +101,7 @@ void Feeds::tick() {
 bool Feeds::receive(Feed& feed, wire::Envelope& message) {
     if (!message.receive(feed.port.socket())) return false;
     if (message.bytes > small_message_bytes) {
+        feed.has_large = true;
         std::size_t& largest = largest_[zmq_msg_get(message.first.handle(), ZMQ_SRCFD)];
         largest_sum_ += std::max(largest, message.bytes) - largest;
         largest = std::max(largest, message.bytes);
@@ -104,11 +120,11 @@ void Feeds::relieve() {
     if (largest_sum_ * queue_depth <= queued_byte_limit) return;
     for (Feed& feed : feeds_) {
         wire::Envelope message;
-        for (int count = 0; count < messages_per_turn && receive(feed, message); ++count) {
+        for (int count = 0; feed.has_large && count < messages_per_turn && receive(feed, message); ++count) {
             const bool is_small = message.bytes <= small_message_bytes;
             if (inbox_bytes_ + footprint_of(message) <= inbox_byte_limit + (is_small ? small_message_room : 0)) {
                 inbox_bytes_ += footprint_of(message);
-                inbox_.push_back({std::exchange(message, {}), &feed.decoder});
+                inbox_.push_back({is_small ? copy_of(message) : std::exchange(message, {}), &feed.decoder});
             } else {
                 intake_.count_shed();
             }

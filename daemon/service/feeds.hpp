@@ -18,6 +18,8 @@ public:
     Feeds(zmq::context_t& context, const Options& options, const Gatekeeper& gatekeeper, Intake& intake);
 
     const Names& endpoints() const { return endpoints_; }
+    /// Those that it should connect to, and has not.
+    Names unconnected() const;
     std::vector<Port*> ports();
 
     /// Passes on some of what waits, so that other work gets its turn.
@@ -34,6 +36,8 @@ private:
 
         Port port;
         Decoder decoder;
+        /// Whether it is in `largest_`.
+        bool has_large = false;
     };
 
     struct Letter {

@@ -43,7 +43,10 @@ Access::Access(const Options& options)
         fail("--key and a list of allowed keys, --allow or --allow-control, go together; see 'ambit keygen --help'");
     if (!secret_key.empty() && is_insecure_allowed) fail("--insecure contradicts --key");
     for (const Names* endpoints : {&options.feed, &options.publish, &options.control}) {
-        for (const std::string& endpoint : *endpoints) check(endpoint);
+        for (const std::string& endpoint : *endpoints) {
+            check(endpoint);
+            if (std::ranges::count(*endpoints, endpoint) > 1) fail("{} is given twice", endpoint);
+        }
     }
 }
 

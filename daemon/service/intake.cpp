@@ -1,6 +1,7 @@
 #include "service/intake.hpp"
 
 #include "service/log.hpp"
+#include "service/shapes.hpp"
 
 namespace ambit::service {
 
@@ -57,14 +58,19 @@ void Intake::take_batch(const Pause& pause) {
     }
     // A batch beyond `next` will be sent again, after those that are missing.
     if (first <= next && next < end) take_new_part(first, account, refusal, pause);
+    if (first == end && !refusal.empty())
+        log(Level::warning, "source {} is refused: {}", in_quotes(batch_.source()), refusal);
+    if (first != end) account.heard_at = std::time(nullptr);
     // A beacon that tells nothing new need not wear the disk.
     if (first != end || account.next_index() != index_before) keeper_.note_change();
     send_progress(account, refusal);
 }
 
 std::string Intake::admit_shape() {
-    std::string refusal = learner_.refusal_of(batch_);
-    if (refusal.empty() || !learner_.should_give_way_to(batch_)) return refusal;
+    std::string refusal = refusal_of(batch_, live_.named(), options_);
+    if (refusal.empty() || live_.named() == nullptr || !live_.probation.is_running()) return refusal;
+    if (!live_.probation.note_refused(shape_of(batch_)) || !objection_to(shape_of(batch_), options_).empty())
+        return refusal;
     try {
         const std::filesystem::path aside = keeper_.displace();
         log(Level::warning, "the model has hardly been fed, and gives way to source {}, of which {}{}",
@@ -72,7 +78,7 @@ std::string Intake::admit_shape() {
     } catch (const std::exception& error) {
         log(Level::error, "{}; so the model cannot give way to source {}", error.what(), in_quotes(batch_.source()));
     }
-    return learner_.refusal_of(batch_);
+    return refusal_of(batch_, live_.named(), options_);
 }
 
 void Intake::take_new_part(std::uint64_t first, Account& account, std::string& refusal, const Pause& pause) {
@@ -82,8 +88,10 @@ void Intake::take_new_part(std::uint64_t first, Account& account, std::string& r
                                      : batch_.has_late() ? learner_.teach(batch_, next - first)
                                                          : learner_.learn(batch_, next - first, next, pause);
     refusal = outcome.refusal;
-    account.learned += outcome.learned;
-    account.rejected += count - outcome.learned;
+    (outcome.is_only_assigned ? account.assigned : account.learned) += outcome.taken;
+    account.rejected += count - outcome.taken;
+    account.assignments += outcome.assignments;
+    account.switches += outcome.switches;
     add_reasons(account.rejected_for, outcome.rejected_for);
     account.rejected_labels += outcome.rejected_labels;
     account.is_loss_unknown |= !batch_.has_first_index();

@@ -2,6 +2,7 @@
 
 #include "service/decoder.hpp"
 #include "service/keeper.hpp"
+#include "service/learner.hpp"
 
 namespace ambit::service {
 
@@ -10,8 +11,14 @@ namespace ambit::service {
 class Intake {
 public:
     /// Keeps the references.
-    Intake(Accounts& accounts, Learner& learner, Keeper& keeper, Broadcaster& broadcaster)
-        : accounts_(accounts), learner_(learner), keeper_(keeper), broadcaster_(broadcaster) {}
+    Intake(const Options& options, Accounts& accounts, LiveModel& live, Learner& learner, Keeper& keeper,
+           Broadcaster& broadcaster)
+        : options_(options),
+          accounts_(accounts),
+          live_(live),
+          learner_(learner),
+          keeper_(keeper),
+          broadcaster_(broadcaster) {}
 
     /// `pause` is called between the parts of a long batch.
     void take(wire::Envelope message, const Decoder& decoder, const Pause& pause);
@@ -29,7 +36,9 @@ private:
     void take_new_part(std::uint64_t first, Account& account, std::string& refusal, const Pause& pause);
     void send_progress(const Account& account, const std::string& refusal);
 
+    const Options& options_;
     Accounts& accounts_;
+    LiveModel& live_;
     Learner& learner_;
     Keeper& keeper_;
     Broadcaster& broadcaster_;

@@ -1,7 +1,7 @@
 #include "service/keeper.hpp"
 
-#include "ambit/snapshot.hpp"
 #include "service/log.hpp"
+#include "service/shapes.hpp"
 
 namespace ambit::service {
 namespace {
@@ -12,11 +12,12 @@ constexpr std::chrono::minutes longest_write(1);
 
 }  // namespace
 
-Keeper::Keeper(const Options& options, const Store& store, Reservation& reservation, Learner& learner,
+Keeper::Keeper(const Options& options, const Store& store, Reservation& reservation, LiveModel& live,
                Accounts& accounts)
-    : store_(store),
+    : options_(options),
+      store_(store),
       reservation_(reservation),
-      learner_(learner),
+      live_(live),
       accounts_(accounts),
       interval_(
           std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.checkpoint_seconds))) {}
@@ -26,8 +27,7 @@ void Keeper::note_change() {
 }
 
 void Keeper::request(Waiter waiter) {
-    if (!store_.keeps_state())
-        return waiter("this daemon runs with --no-state; 'ambit ctl model -o FILE' saves a copy");
+    if (!store_.keeps_state()) return waiter({});
     note_change();
     next_->due = Clock::now();
     next_->waiters.push_back(std::move(waiter));
@@ -44,13 +44,10 @@ Keeper::Clock::time_point Keeper::tend() {
 }
 
 Checkpoint Keeper::copy_state() const {
-    Checkpoint checkpoint{{}, {}, accounts_.state()};
-    if (const NamedModel* named = learner_.model()) {
-        checkpoint.snapshot = save(named->model);
-        checkpoint.channels = named->channels;
-    }
+    Checkpoint checkpoint{live_.named() != nullptr ? snapshot_of(*live_.named()) : std::vector<std::byte>(),
+                          accounts_.state()};
     checkpoint.state["lineage"] = reservation_.lineage();
-    checkpoint.state["is_on_probation"] = learner_.probation().is_running();
+    checkpoint.state["is_on_probation"] = live_.probation.is_running();
     return checkpoint;
 }
 
@@ -69,24 +66,42 @@ void Keeper::finish_writing() {
     for (const Waiter& waiter : std::exchange(writing_.waiters, {})) waiter(error_);
 }
 
-std::filesystem::path Keeper::set_aside(const std::string& tag) {
+std::filesystem::path Keeper::reset() {
+    std::optional<NamedModel> seed;
+    if (!options_.model.resume.empty()) seed = options_.model.read_agreeing(options_.model.resume);
+    check_model(options_, seed);
     finish_writing();
-    std::filesystem::path path = store_.set_aside(copy_state(), tag);
-    learner_.start_afresh();
+    std::filesystem::path path = store_.set_aside(copy_state(), store_.fresh_tag("reset"), /*spares_larger=*/false);
+    live_.replace(std::move(seed));
     note_change();
     return path;
+}
+
+std::filesystem::path Keeper::displace() {
+    finish_writing();
+    std::filesystem::path path = store_.set_aside(copy_state(), "displaced", /*spares_larger=*/true);
+    live_.replace(std::nullopt);
+    note_change();
+    return path;
+}
+
+void Keeper::load(NamedModel named) {
+    finish_writing();
+    if (live_.named() != nullptr) store_.keep_copy(copy_state(), "replaced");
+    live_.load(std::move(named));
 }
 
 void Keeper::close() {
     finish_writing();
     store_.write(copy_state());
-    reservation_.close(learner_.model() != nullptr ? learner_.model()->model.codebook().version() : 0);
+    reservation_.close(live_.named() != nullptr ? live_.named()->model.codebook().version() : 0);
     for (const Waiter& waiter : next_.value_or(Job()).waiters) waiter({});
 }
 
 std::string Keeper::error() const {
-    return written_.valid() && Clock::now() - writing_.due > longest_write ? "the disk has not answered for a minute"
-                                                                           : error_;
+    if (written_.valid() && Clock::now() - writing_.due > longest_write)
+        return "the disk has not answered for a minute";
+    return error_.empty() ? reservation_.error() : error_;
 }
 
 }  // namespace ambit::service

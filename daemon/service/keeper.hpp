@@ -2,7 +2,8 @@
 
 #include <future>
 
-#include "service/learner.hpp"
+#include "service/accounts.hpp"
+#include "service/live_model.hpp"
 #include "service/store.hpp"
 
 namespace ambit::service {
@@ -15,7 +16,7 @@ public:
     using Waiter = std::function<void(const std::string& error)>;
 
     /// Keeps the references.
-    Keeper(const Options& options, const Store& store, Reservation& reservation, Learner& learner, Accounts& accounts);
+    Keeper(const Options& options, const Store& store, Reservation& reservation, LiveModel& live, Accounts& accounts);
 
     /// A checkpoint follows within the interval.
     void note_change();
@@ -24,11 +25,13 @@ public:
     /// Starts and finishes what is due. Returns when to call it again.
     Clock::time_point tend();
 
-    /// Moves the model to a file of its own, which it returns, and has the learner start afresh. Fails, and changes
+    /// Moves the model to a file of its own, which it returns, and starts afresh. Fails, and changes
     /// nothing, if that file cannot be written.
-    std::filesystem::path reset() { return set_aside(store_.fresh_tag("reset")); }
-    /// The same for a model on probation. Each replaces the file of the one before, so that they cannot pile up.
-    std::filesystem::path displace() { return set_aside("displaced"); }
+    std::filesystem::path reset();
+    /// The same for a model on probation. Only the largest is kept, so that they cannot pile up.
+    std::filesystem::path displace();
+    /// Goes on with this model. The one before is kept in a file, until the next time.
+    void load(NamedModel named);
     /// The last checkpoint. Fails if it cannot be written.
     void close();
 
@@ -44,11 +47,11 @@ private:
 
     Checkpoint copy_state() const;
     void finish_writing();
-    std::filesystem::path set_aside(const std::string& tag);
 
+    const Options& options_;
     const Store& store_;
     Reservation& reservation_;
-    Learner& learner_;
+    LiveModel& live_;
     Accounts& accounts_;
     Clock::duration interval_;
 

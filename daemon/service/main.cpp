@@ -140,6 +140,7 @@ void declare(CLI::App& program) {
         "  ambitd --feed connect:tcp://plc:5556 --format json --topic pump7");
     program.callback([&program, invocation] {
         if (!invocation->config_file.empty()) apply_config(program, invocation->config_file);
+        if (std::isnan(invocation->options.checkpoint_seconds)) fail("--checkpoint-interval must be a number");
         if (!invocation->only_checks) return serve(invocation->options);
         check(invocation->options);
         fmt::print(stderr, "ambitd: the options are sound\n");

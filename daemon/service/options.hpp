@@ -47,6 +47,8 @@ struct Options {
     bool is_insecure_allowed = false;
 
     std::size_t max_memory() const { return max_memory_mib << 20U; }
+    /// For all sources' windows and alarms, beside the model.
+    std::size_t max_track_memory() const { return max_memory() / 2; }
 
     /// Empty if the daemon needs none.
     std::filesystem::path directory() const {

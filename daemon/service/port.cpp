@@ -30,8 +30,9 @@ Port::Port(zmq::context_t& context, zmq::socket_type type, std::string name, std
     socket_.set(zmq::sockopt::handshake_ivl, handshake_milliseconds);
     socket_.set(zmq::sockopt::linger, type == zmq::socket_type::sub ? 0 : parting_milliseconds);
     const std::string address = fmt::format("inproc://monitor/{}", socket_.handle());
-    constexpr int events =
-        ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED;
+    constexpr int events = ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
+                           ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
+                           ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL;
     if (zmq_socket_monitor(socket_.handle(), address.c_str(), events) != 0) throw zmq::error_t();
     // A full monitor would block all traffic.
     monitor_.set(zmq::sockopt::rcvhwm, 0);
@@ -46,7 +47,7 @@ void Port::attach(const Names& endpoints, const Gatekeeper& gatekeeper) {
         if (is_guarded) gatekeeper.guard(socket_, name_);
         for (const std::string& text : endpoints) {
             const Endpoint endpoint(text);
-            if (is_guarded != (endpoint.is_bound && !endpoint.is_ipc())) continue;
+            if (is_guarded != (endpoint.is_bound && !wire::is_file(endpoint.address))) continue;
             wire::prepare(socket_, endpoint.address);
             try {
                 if (endpoint.is_bound) endpoint.check_vacant();
@@ -69,6 +70,14 @@ void Port::read_monitor() {
         std::memcpy(&event, message.first.data(), sizeof event);
         std::memcpy(&descriptor, message.first.data<char>() + sizeof event, sizeof descriptor);
         if (event == ZMQ_EVENT_CONNECTED) peers_[descriptor] = {++last_peer_, ""};
+        if (event == ZMQ_EVENT_CONNECTED || event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED)
+            has_shaken_hands_ = event != ZMQ_EVENT_CONNECTED;
+        if (event == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) {
+            ++dropped_["handshake"];
+            log(Level::warning,
+                "a peer of the {} socket failed its handshake: one side has no keys, or it has the wrong --daemon-key",
+                name_);
+        }
         if (event == ZMQ_EVENT_CONNECT_RETRIED) stranded_since_.reset();
         if (event == ZMQ_EVENT_ACCEPTED) {
             const std::string listener = message.last.to_string();
@@ -108,9 +117,9 @@ bool Port::revive() {
         wire::prepare(socket_, address);
         wire::reconnect(socket_, address);
     }
-    log(Level::warning, "the {} socket connects again: a peer sent too large a frame, or has the wrong kind of socket",
-        name_);
-    return true;
+    log(Level::warning, "the {} socket connects again: its peer {}", name_,
+        has_shaken_hands_ ? "sent too large a frame" : "has the wrong kind of socket, or wants a key");
+    return has_shaken_hands_;
 }
 
 void Port::drop(int descriptor, const std::string& reason) {

@@ -25,7 +25,8 @@ public:
     int signal() const { return monitor_.get(zmq::sockopt::fd); }
     /// Drops the connections that are too many.
     void tend();
-    /// Connects again if ZeroMQ has given a connection up, and tells so. Call it now and then.
+    /// Connects again if ZeroMQ has given a connection up, and tells whether a frame was the cause. Call it now and
+    /// then.
     bool revive();
 
     std::size_t connections() const { return peers_.size(); }
@@ -60,6 +61,7 @@ private:
     std::vector<int> surplus_;
     /// Since when a connection that the daemon made has been down without a new try.
     std::optional<Clock::time_point> stranded_since_;
+    bool has_shaken_hands_ = false;
     Reasons dropped_;
 };
 

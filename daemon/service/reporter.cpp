@@ -1,5 +1,7 @@
 #include "service/reporter.hpp"
 
+#include "service/log.hpp"
+
 namespace ambit::service {
 namespace {
 
@@ -10,19 +12,17 @@ bool has_classes(const Model& model) { return model.fusion() != nullptr && model
 
 }  // namespace
 
-Tally Reporter::learn(Model& model, const Origin& origin, const Samples& part) {
+Tally Reporter::learn(NamedModel& named, const Origin& origin, const Samples& part, Track& track) {
+    Model& model = named.model;
     if (has_classes(model)) publish_predictions(*model.fusion(), origin, part);
     const bool are_samples_wanted = broadcaster_.is_any_wanted(wire::samples_prefix);
     // Which contexts these samples belong to is not known then, so every topic shows a gap.
     if (!are_samples_wanted && !has_skipped_samples_) broadcaster_.skip_all(wire::samples_prefix);
     has_skipped_samples_ = !are_samples_wanted;
-    if (!are_samples_wanted && !broadcaster_.is_wanted(wire::assignments_topic)) {
-        broadcaster_.next_sequence(wire::assignments_topic);
-        return *model.learn(part);
-    }
 
-    job_.emplace(Job{origin, part, model.tally().accepted + model.tally().rejected});
-    const Tally tally = *model.learn(part, columns_for(part.count));
+    job_.emplace(Job{named, track, origin, part, model.tally().accepted + model.tally().rejected});
+    track.alarm.set_listener(this);
+    const Tally tally = *track.alarm.learn(model, part, columns_for(part.count), std::span(alarms_).first(part.count));
     publish_until(part.count);
     job_.reset();
     return tally;
@@ -43,7 +43,7 @@ void Reporter::assess(const Model& model, const Origin& origin, const Samples& p
 
 Assignments Reporter::columns_for(std::size_t count) {
     const auto first = [&](auto& column) { return std::span(column).first(count); };
-    return {first(ids_), first(slots_), first(distances_), first(novelties_), first(outliers_)};
+    return {first(ids_), {}, first(distances_), first(novelties_), first(outliers_)};
 }
 
 Status Reporter::describe_predictions(const Fusion& fusion, const Origin& origin, const Samples& samples,
@@ -90,28 +90,72 @@ void Reporter::publish_predictions(const Fusion& fusion, const Origin& origin, c
     }
 }
 
+void Reporter::on_alarm(const Alarm& alarm, std::size_t position) {
+    v1::AlarmEvent& event = job_->track.alarm_event;
+    event.set_source(job_->origin.source);
+    event.set_run(job_->origin.run);
+    event.set_index(job_->origin.index_of(position));
+    event.clear_channels();
+    Names names = job_->named.inputs();
+    if (names.empty()) names = numbered_names(job_->samples.channels);
+    for (const std::uint32_t channel : alarm.blamed()) event.add_channels(names[channel]);
+    publish_alarm(job_->track, alarm.is_on());
+}
+
+void Reporter::publish_alarm(Track& track, bool is_on) {
+    v1::AlarmEvent& event = track.alarm_event;
+    event.set_is_on(is_on);
+    event.set_lineage(broadcaster_.lineage());
+    event.set_sequence(broadcaster_.next_sequence(wire::alarms_topic));
+    broadcaster_.send(wire::alarms_topic, event);
+    log(Level::info, "source {}: alarm {} at index {}, for {}", in_quotes(event.source()), is_on ? "started" : "ended",
+        event.index(), listed({event.channels().begin(), event.channels().end()}));
+}
+
+void Reporter::follow_dwell(std::size_t first, std::size_t end) {
+    Dwell& dwell = job_->track.dwell;
+    const bool has_entries = job_->named.model.config().signal->dwell != 0;
+    for (std::size_t i = first; i < end; ++i) {
+        const ContextId previous = dwell.context();
+        ids_[i] = dwell.follow(ids_[i], outliers_[i] != 0);
+        if (!has_entries || dwell.context() == previous) continue;
+        v1::Entry entry;
+        entry.set_lineage(broadcaster_.lineage());
+        entry.set_sequence(broadcaster_.next_sequence(wire::entries_topic));
+        entry.set_source(job_->origin.source);
+        entry.set_run(job_->origin.run);
+        entry.set_index(job_->origin.index_of(i));
+        entry.set_context(dwell.context());
+        entry.set_previous(previous);
+        if (broadcaster_.is_wanted(wire::entries_topic)) broadcaster_.send(wire::entries_topic, entry);
+    }
+}
+
 void Reporter::publish_until(std::size_t end) {
     const std::size_t first = std::exchange(job_->published, end);
     if (first == end) return;
+    follow_dwell(first, end);
     assignments_.set_sequence(broadcaster_.next_sequence(wire::assignments_topic));
     if (broadcaster_.is_wanted(wire::assignments_topic)) {
         describe_assignments(job_->origin, first, end, assignments_);
+        assignments_.mutable_alarms()->Assign(alarms_.begin() + first, alarms_.begin() + end);
         broadcaster_.send(wire::assignments_topic, assignments_);
     }
     if (!has_skipped_samples_) publish_samples(first, end);
 }
 
 void Reporter::publish_samples(std::size_t first, std::size_t end) {
-    // Each sample's slot plus one, or 0 for an outlier, and its position.
-    std::vector<std::pair<std::size_t, std::size_t>> order;
+    samples_.set_group(samples_.group() + 1);
+    samples_.set_taken_at(std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count());
+    // Each sample's topic and its position.
+    std::vector<std::pair<ContextId, std::size_t>> order;
     for (std::size_t i = first; i < end; ++i) {
-        if (ids_[i] != no_context) order.emplace_back(outliers_[i] != 0 ? 0 : slots_[i] + 1, i);
+        if (ids_[i] != no_context) order.emplace_back(outliers_[i] != 0 ? no_context : ids_[i], i);
     }
     std::ranges::sort(order);
     for (auto group = order.begin(), next = group; group != order.end(); group = next) {
-        const std::size_t place = group->first;
-        next = std::find_if(group, order.end(), [&](const auto& entry) { return entry.first != place; });
-        const ContextId id = place == 0 ? no_context : ids_[group->second];
+        const ContextId id = group->first;
+        next = std::find_if(group, order.end(), [&](const auto& entry) { return entry.first != id; });
         const std::string name = wire::samples_topic(id);
         samples_.set_sequence(broadcaster_.next_sequence(name));
         if (!broadcaster_.is_wanted(name)) continue;
@@ -119,8 +163,8 @@ void Reporter::publish_samples(std::size_t first, std::size_t end) {
         samples_.clear_indices();
         v1::Batch& batch = *samples_.mutable_batch();
         batch.Clear();
-        for (const auto& [same_place, position] : std::span(group, next)) {
-            samples_.add_indices(job_->origin.first_index + position);
+        for (const auto& [same_id, position] : std::span(group, next)) {
+            samples_.add_indices(job_->origin.index_of(position));
             wire::append(job_->samples.slice(position, 1), batch);
         }
         batch.set_protocol(wire::protocol);

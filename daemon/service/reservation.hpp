@@ -14,11 +14,13 @@ public:
     explicit Reservation(std::filesystem::path path);
 
     bool follows_crash() const { return !last_run_.is_final; }
-    bool was_of(std::uint64_t lineage) const { return lineage == last_run_.lineage; }
     std::uint64_t lineage() const { return lineage_; }
+    /// Why the file could not be written; empty if it could.
+    const std::string& error() const { return error_; }
 
     /// Goes on in a saved model's lineage, if the file is of that one, and moves the model past all that was published.
-    void resume(Model& model, std::uint64_t lineage);
+    /// Returns whether it was behind.
+    bool resume(Model& model, std::uint64_t lineage);
     /// Makes the ids that a model gives out from now on follow all earlier ones, of any lineage.
     void admit(Model& model) const { model.skip_past(highest_id_, 0); }
     void start_lineage();
@@ -50,6 +52,7 @@ private:
     ContextId highest_id_;
     ContextId reserved_id_;
     std::uint64_t reserved_version_ = 0;
+    std::string error_;
 };
 
 }  // namespace ambit::service

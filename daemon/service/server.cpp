@@ -8,6 +8,7 @@
 #include "service/endpoint.hpp"
 #include "service/feeds.hpp"
 #include "service/log.hpp"
+#include "service/shapes.hpp"
 #include "service/supervision.hpp"
 
 namespace ambit::service {
@@ -24,11 +25,12 @@ public:
           reservation_(store_.reservation_path()),
           gatekeeper_(context_, std::move(access)),
           broadcaster_(context_, options.max_connections),
-          learner_(options, reservation_, accounts_, broadcaster_),
-          keeper_(options, store_, reservation_, learner_, accounts_),
-          intake_(accounts_, learner_, keeper_, broadcaster_),
-          controller_(context_, options.max_connections, learner_, keeper_, [this] { return count_dropped(); }) {
-        Store::Saved saved = store_.read(options, reservation_);
+          live_(options, reservation_, broadcaster_),
+          learner_(live_, accounts_),
+          keeper_(options, store_, reservation_, live_, accounts_),
+          intake_(options, accounts_, live_, learner_, keeper_, broadcaster_),
+          controller_(context_, options, live_, learner_, keeper_, [this](v1::Health& health) { report(health); }) {
+        Store::Saved saved = store_.read(options);
         check_model(options, saved.named);
         const Names publish = endpoints_of("publish", options.publish, options.directory());
         const Names control = endpoints_of("control", options.control, options.directory());
@@ -72,12 +74,12 @@ private:
     void restore(Store::Saved saved) {
         if (saved.state.is_object()) accounts_.restore(saved.state);
         const bool is_own = saved.named && saved.state.is_object() && !saved.is_resumed;
-        if (is_own) reservation_.resume(saved.named->model, saved.state.at("lineage"));
+        const bool is_behind = is_own && reservation_.resume(saved.named->model, saved.state.at("lineage"));
         reservation_.record();
-        learner_.go_on_from(std::move(saved.named), is_own && saved.state.value("is_on_probation", false));
-        if (!reservation_.follows_crash() && saved.damage.empty()) return;
-        log(Level::warning, "what was learned after the last whole checkpoint is lost: {}",
-            saved.damage.empty() ? "the daemon did not stop cleanly" : "the next one was damaged");
+        live_.go_on_from(std::move(saved.named), is_own && saved.state.value("is_on_probation", false));
+        if (!reservation_.follows_crash() && saved.damage.empty() && !is_behind) return;
+        log(Level::warning, "what was learned after this checkpoint is lost: {}",
+            reservation_.follows_crash() ? "the daemon did not stop cleanly" : "a later one was damaged or replaced");
         ++accounts_.crashes;
         keeper_.request([](const std::string& /*logged*/) {});
     }
@@ -94,7 +96,7 @@ private:
         if (gatekeeper_.is_needed() && items_[2 * ports_.size()].revents != 0) gatekeeper_.answer();
         if (items_[feed_count].revents != 0) {
             const Broadcaster::Requests requests = broadcaster_.read_subscriptions();
-            if (requests.codebook) learner_.publish_codebook();
+            if (requests.codebook) live_.publish_codebook();
             if (requests.heartbeat) broadcaster_.send_heartbeat();
         }
         bool was_fed = feeds_->read_inbox();
@@ -119,10 +121,11 @@ private:
         return next_tick_ = now + supervision_.alive_interval(wire::heartbeat_interval);
     }
 
-    Reasons count_dropped() const {
-        Reasons dropped = gatekeeper_.dropped();
-        for (const Port* port : ports_) add_reasons(dropped, port->dropped());
-        return dropped;
+    void report(v1::Health& health) const {
+        health.set_checkpoint_error(keeper_.error());
+        add_reasons(*health.mutable_dropped_for(), gatekeeper_.dropped());
+        for (const Port* port : ports_) add_reasons(*health.mutable_dropped_for(), port->dropped());
+        for (const std::string& endpoint : feeds_->unconnected()) health.add_unconnected(endpoint);
     }
 
     Supervision supervision_;
@@ -133,6 +136,7 @@ private:
     zmq::context_t context_;
     Gatekeeper gatekeeper_;
     Broadcaster broadcaster_;
+    LiveModel live_;
     Learner learner_;
     Keeper keeper_;
     Intake intake_;
@@ -150,8 +154,13 @@ void check(const Options& options) {
     options.model.check();
     const Access access(options);
     if (options.control.empty()) Endpoint(endpoints_of("control", {}, options.directory()).front());
-    const Store store(options);
-    check_model(options, store.read(options, Reservation(store.reservation_path())).named);
+    std::filesystem::path existing = options.directory();
+    while (!existing.empty() && !exists(existing = absolute(existing))) existing = existing.parent_path();
+    if (!existing.empty() && options.keeps_state && ::access(existing.c_str(), W_OK) != 0)
+        fail_with_errno("write", existing);
+    const Store::Saved saved = Store(options).read(options);
+    check_model(options, saved.named);
+    if (!saved.damage.empty()) log(Level::warning, "{}; the checkpoint before it would be used", saved.damage);
 }
 
 void serve(const Options& options) {

@@ -7,8 +7,9 @@
 
 namespace ambit::service {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Account, learned, rejected, lost, folded, rejected_for, duplicates,
-                                                rejected_labels, is_loss_unknown)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Account, learned, assigned, rejected, lost, folded, rejected_for,
+                                                duplicates, rejected_labels, is_loss_unknown, heard_at, assignments,
+                                                switches)
 
 namespace {
 
@@ -17,6 +18,10 @@ constexpr std::size_t most_bookmarks = 16384;
 
 void add(Account& total, const Account& part) {
     total.learned += part.learned;
+    total.assigned += part.assigned;
+    total.heard_at = std::max(total.heard_at, part.heard_at);
+    total.assignments += part.assignments;
+    total.switches += part.switches;
     total.rejected += part.rejected;
     total.lost += part.lost;
     add_reasons(total.rejected_for, part.rejected_for);
@@ -25,7 +30,11 @@ void add(Account& total, const Account& part) {
 }
 
 void write_counts(const Account& account, v1::Counts& counts) {
-    counts.set_received(account.learned + account.rejected);
+    counts.set_received(account.learned + account.assigned + account.rejected);
+    counts.set_assigned(account.assigned);
+    counts.set_heard_at(account.heard_at);
+    counts.set_assignments(account.assignments);
+    counts.set_switches(account.switches);
     counts.set_learned(account.learned);
     counts.set_rejected(account.rejected);
     counts.set_lost(account.lost);

@@ -9,9 +9,11 @@
 
 namespace ambit::service {
 
-/// In samples. Every index before `next_index` is in exactly one of the first four.
+/// In samples. Every index before `next_index` is in exactly one of the first five.
 struct Account {
     std::uint64_t learned = 0;
+    /// While the model was frozen.
+    std::uint64_t assigned = 0;
     std::uint64_t rejected = 0;
     std::uint64_t lost = 0;
     /// Those from before the run was folded into the total.
@@ -21,8 +23,13 @@ struct Account {
     std::uint64_t duplicates = 0;
     std::uint64_t rejected_labels = 0;
     bool is_loss_unknown = false;
+    /// In seconds since 1970.
+    std::int64_t heard_at = 0;
+    /// Of samples or windows, and how many of them changed the source's context.
+    std::uint64_t assignments = 0;
+    std::uint64_t switches = 0;
 
-    std::uint64_t next_index() const { return learned + rejected + lost + folded; }
+    std::uint64_t next_index() const { return learned + assigned + rejected + lost + folded; }
 };
 
 /// What became of each run's samples. When there are too many runs, the one idle for longest is folded into a total.

@@ -26,20 +26,27 @@ int open_directory(const fs::path& directory) {
 
 /// Empty if the file is whole, or is sound as far as this release can tell.
 std::string damage_of(const fs::path& path) {
-    const Result<Model> model = load(read_file(path));
+    std::vector<std::byte> bytes;
+    try {
+        bytes = read_file(path);
+    } catch (const std::system_error& error) {
+        if (error.code() != std::errc::io_error) throw;
+        return error.what();
+    }
+    const Result<Model> model = load(bytes);
     if (model || model.error() == Status::snapshot_too_new || model.error() == Status::out_of_memory) return {};
     return fmt::format("{}: {}", path.string(), describe(model.error()));
 }
 
-nlohmann::json state_of(const NamedModel& named) {
-    return named.daemon_state.empty() ? nlohmann::json() : nlohmann::json::parse(named.daemon_state);
+nlohmann::json take_state(NamedModel& named) {
+    return named.daemon_state.empty() ? nlohmann::json() : nlohmann::json::parse(std::exchange(named.daemon_state, {}));
 }
 
 /// Loading the copy also proves that the next start can.
 NamedModel model_of(const Checkpoint& checkpoint) {
-    Result<Model> model = load(checkpoint.snapshot);
-    if (!model) fail("cannot save the model: {}", describe(model.error()));
-    return {*std::move(model), checkpoint.channels, checkpoint.state.dump()};
+    NamedModel named = model_from(checkpoint.snapshot, "cannot save the model");
+    named.daemon_state = checkpoint.state.dump();
+    return named;
 }
 
 }  // namespace
@@ -57,25 +64,23 @@ Store::Store(const Options& options)
       previous_path_(tagged("previous")),
       accounts_path_(path_of("accounts.json")) {}
 
-Store::Saved Store::read(const Options& options, const Reservation& reservation) const {
+Store::Saved Store::read(const Options& options) const {
     Saved saved;
     if (!fs::exists(model_path_)) {
         saved.is_resumed = !options.model.resume.empty();
         if (saved.is_resumed) saved.named = options.model.read_agreeing(options.model.resume);
         if (fs::exists(accounts_path_)) saved.state = parse_notes(read_file(accounts_path_));
-        if (saved.state.is_discarded()) fail("{} is damaged; move it away to count afresh", accounts_path_.string());
+        if (!saved.state.is_null() && !saved.state.contains("sources"))
+            fail("{} is damaged; move it away to count afresh", accounts_path_.string());
         return saved;
     }
     if (!options.model.resume.empty())
         log(Level::warning, "--resume is not used, because there is a saved state to go on from");
     saved.damage = damage_of(model_path_);
-    if (saved.damage.empty() || (fs::exists(previous_path_) && damage_of(previous_path_).empty())) {
-        saved.named = options.model.read_agreeing(saved.damage.empty() ? model_path_ : previous_path_);
-        saved.state = state_of(*saved.named);
-    }
-    // The one before may be left from a model that was moved away.
-    if (!saved.damage.empty() && !(saved.state.is_object() && reservation.was_of(saved.state.at("lineage"))))
+    if (!saved.damage.empty() && !(fs::exists(previous_path_) && damage_of(previous_path_).empty()))
         fail("{}, and there is no whole checkpoint before it; put a backup there, or move it away", saved.damage);
+    saved.named = options.model.read_agreeing(saved.damage.empty() ? model_path_ : previous_path_);
+    saved.state = take_state(*saved.named);
     return saved;
 }
 
@@ -87,6 +92,11 @@ void Store::tidy(const Saved& saved) const {
         const bool is_own =
             name.starts_with("model.") || name.starts_with("reserved.") || name.starts_with("accounts.");
         if (is_own && path.extension() == draft_extension) fs::remove(path, ignored);
+    }
+    if (!fs::exists(model_path_) && fs::exists(previous_path_)) {
+        const fs::path orphan = tagged(fresh_tag("orphan"));
+        fs::rename(previous_path_, orphan);
+        log(Level::warning, "model.ambit is gone; the checkpoint before it is kept as {}", orphan.filename().string());
     }
     if (saved.damage.empty()) return;
     const fs::path aside = tagged(fresh_tag("damaged"));
@@ -113,10 +123,19 @@ void Store::write(const Checkpoint& checkpoint) const {
     fs::remove(accounts_path_, ignored);
 }
 
-fs::path Store::set_aside(const Checkpoint& checkpoint, const std::string& tag) const {
+void Store::keep_copy(const Checkpoint& checkpoint, const std::string& tag) const {
+    if (keeps_state()) write_model(tagged(tag), model_of(checkpoint));
+}
+
+fs::path Store::set_aside(const Checkpoint& checkpoint, const std::string& tag, bool spares_larger) const {
     if (!keeps_state()) return {};
-    write_model(tagged(tag), model_of(checkpoint));
-    write({{}, {}, checkpoint.state});
+    const NamedModel named = model_of(checkpoint);
+    const auto is_lesser = [&] {
+        return fs::exists(tagged(tag)) && damage_of(tagged(tag)).empty() &&
+               read_model(tagged(tag)).model.tally().accepted > named.model.tally().accepted;
+    };
+    if (!spares_larger || !is_lesser()) write_model(tagged(tag), named);
+    write({{}, checkpoint.state});
     fs::remove(previous_path_);
     fs::remove(model_path_);
     return tagged(tag);

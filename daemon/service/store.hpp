@@ -5,7 +5,6 @@
 
 #include "common/files.hpp"
 #include "service/options.hpp"
-#include "service/reservation.hpp"
 
 namespace ambit::service {
 
@@ -23,7 +22,6 @@ private:
 struct Checkpoint {
     /// Empty while there is no model.
     std::vector<std::byte> snapshot;
-    Names channels;
     /// The accounts and the lineage.
     nlohmann::json state;
 };
@@ -49,14 +47,17 @@ public:
 
     /// The newest whole checkpoint, else the model that `--resume` names, else nothing. It fails if the options
     /// contradict that model, or every checkpoint is damaged. It changes no file.
-    Saved read(const Options& options, const Reservation& reservation) const;
+    Saved read(const Options& options) const;
     /// Clears away what a crash has left, and moves a damaged checkpoint aside.
     void tidy(const Saved& saved) const;
 
     /// Whatever happens, a whole checkpoint stays on disk. The one that is replaced is kept too.
     void write(const Checkpoint& checkpoint) const;
-    /// Writes a checkpoint to `model.TAG.ambit`, which it returns, and leaves the directory without a model.
-    std::filesystem::path set_aside(const Checkpoint& checkpoint, const std::string& tag) const;
+    /// Writes a checkpoint to `model.TAG.ambit`.
+    void keep_copy(const Checkpoint& checkpoint, const std::string& tag) const;
+    /// The same, but it returns the path, and leaves the directory without a model. If it
+    /// `spares_larger`, a model of more samples in that file stays in its place.
+    std::filesystem::path set_aside(const Checkpoint& checkpoint, const std::string& tag, bool spares_larger) const;
     /// `word` and the time, so that no file has this tag yet.
     std::string fresh_tag(const std::string& word) const;
 

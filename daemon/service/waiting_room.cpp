@@ -20,6 +20,13 @@ Backlog backlog_of(std::size_t width, std::uint32_t window) {
     return *std::move(backlog);
 }
 
+void remember(Backlog& backlog, const Origin& origin, const Samples& samples) {
+    // It numbers the samples of a call in steps of 1.
+    const std::size_t count = origin.step == 1 ? samples.count : 1;
+    for (std::size_t i = 0; i < samples.count; i += count)
+        backlog.remember(key_of(origin), origin.index_of(i), samples.slice(i, count));
+}
+
 }  // namespace
 
 std::uint32_t WaitingRoom::window_for(std::size_t width) const {
@@ -30,7 +37,7 @@ void WaitingRoom::admit(const Origin& origin, const Samples& samples, const Fusi
     if (given_window_ == 0U) return;
     if (std::exchange(channels_, samples.channels) != samples.channels)
         samples_ = backlog_of(channels_, window_for(channels_));
-    samples_->remember(key_of(origin), origin.first_index, samples);
+    remember(*samples_, origin, samples);
     if (!samples.score_columns.empty()) admit_scores(origin, samples, fusion->score_columns());
 }
 
@@ -44,7 +51,7 @@ void WaitingRoom::admit_scores(const Origin& origin, const Samples& samples, std
         for (std::size_t i = 0; i < samples.count; ++i)
             arranged_[i * score_width_ + place] = samples.scores[i * given + column];
     }
-    scores_->remember(key_of(origin), origin.first_index, Samples::packed(arranged_, score_width_));
+    remember(*scores_, origin, Samples::packed(arranged_, score_width_));
 }
 
 std::optional<Samples> WaitingRoom::take(const Origin& origin, const Fusion* fusion) {

@@ -96,6 +96,25 @@ const char* describe(Status status) {
         case Status::bad_start:
             return "the start does not suit the method: given centres must be one per context, SOM, ART and geodesic "
                    "clustering have starts of their own, and WCD-FC takes one only with given constants";
+        case Status::bad_window_length:
+            return "a window has from 2 to 65536 samples and at most 4194304 values, its hop is at most its length, "
+                   "and "
+                   "the hop, features and bands need a window";
+        case Status::bad_features:
+            return "a window needs some features, and the model a channel for each; N bands, from 2 to 16, need the "
+                   "bands feature and a window of 2^N samples or more";
+        case Status::bad_sensitivity:
+            return "the sensitivity must be from 0.01 to 100";
+        case Status::no_baseline:
+            return "alarms need a model whose config has the signal settings";
+        case Status::frozen:
+            return "the model is frozen";
+        case Status::unknown_context:
+            return "the model has no such context; it may have retired";
+        case Status::not_commissioned:
+            return "the model is not commissioned, so every context counts as healthy already";
+        case Status::no_room_to_accept:
+            return "there is no room to accept more contexts; commission the model anew while all is healthy";
     }
     return "unknown status";
 }

@@ -44,6 +44,41 @@ TEST_CASE("a router assigns by the daemon's method, where centroids are not enou
     CHECK(routed == test::ids_of(model, stream));
 }
 
+TEST_CASE("a pinned router is told of another codebook, and goes on with its own") {
+    Daemon daemon;
+    daemon.start("--contexts=2");
+    Publisher publisher(daemon.endpoints(), {.source = "pump"});
+    publisher.send(test::Stream(1).mixed({{0}, {10}}, 200).samples());
+    publisher.flush();
+    const v1::Codebook frozen = request(daemon.endpoints(), v1::Request::FREEZE).model();
+    std::vector<bool> changes;
+    const auto note = [&](bool differs, const v1::Codebook& /*daemons*/) { changes.push_back(differs); };
+    Router router(daemon.endpoints(), {}, Router::Pin{frozen.fingerprint(), note});
+    const auto wait_for_change = [&] {
+        const std::size_t before = changes.size();
+        for (int tries = 0; tries < 200 && changes.size() == before; ++tries) router.update(100ms);
+    };
+    catch_up(router, daemon);
+    const ContextId high = router.route(test::Point{10})->id;
+    v1::Request load;
+    load.set_verb(v1::Request::LOAD);
+    load.set_snapshot(request(daemon.endpoints(), v1::Request::MODEL).snapshot());
+
+    request(daemon.endpoints(), v1::Request::RESUME);
+    publisher.send(test::Stream(1).at({500}, 2000).samples());
+    publisher.flush();
+    wait_for_change();
+    CHECK(router.route(test::Point{500})->outlier);
+    request(daemon.endpoints(), load);
+    wait_for_change();
+    CHECK(changes == std::vector{true, false});
+    CHECK((router.route(test::Point{10})->id == high && router.codebook().fingerprint() == frozen.fingerprint()));
+
+    Router stranger(daemon.endpoints(), {}, Router::Pin{1, note});
+    for (int tries = 0; tries < 200 && changes.size() == 2; ++tries) stranger.update(100ms);
+    CHECK((changes.back() && stranger.route(test::Point{10}).error() == Status::not_ready));
+}
+
 TEST_CASE("a router assigns as the daemon's model does, and its handlers come and go with the contexts") {
     std::set<ContextId> live;
     std::vector<Event> events;

@@ -19,5 +19,6 @@ function(ambit_firmware name must_not_link)
     set_tests_properties(${name}_runs PROPERTIES TIMEOUT 120)
 endfunction()
 
-ambit_firmware(firmware "fuzzy_kernels|ambit::fusion")
-ambit_firmware(classifying "fuzzy_kernels")
+ambit_firmware(firmware "fuzzy_kernels|ambit::fusion|ambit::signal")
+ambit_firmware(classifying "fuzzy_kernels|ambit::signal")
+ambit_firmware(monitoring "fuzzy_kernels|ambit::fusion")

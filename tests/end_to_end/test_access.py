@@ -69,7 +69,15 @@ def test_others_get_nothing(network, pump_log):
         for command in (["feed", pump_log], ["watch"], ["status"]):
             assert "no daemon answers" in failure_of(*command, "--timeout", 0.3, *client)
     status = network.daemon.status()
-    assert status["received"] == 0 and status["dropped_for"]["key"] >= 1
+    assert status["received"] == 0 and {"key", "handshake"} <= status["dropped_for"].keys()
+
+
+def test_an_abstract_socket_has_no_owner_and_so_needs_a_key(network):
+    endpoint = f"ipc://@{network.daemon.directory}"
+    network.daemon.stop()
+    network.daemon.start("--control", endpoint, *network.guard, "--allow-control", network.folder / "admin.key")
+    assert "no daemon answers" in failure_of("status", "--control", endpoint, "--timeout", 0.3)
+    ambit("status", endpoint, "--timeout=30", *network.as_("admin")[3:])
 
 
 def test_pyzmq_reads_the_keys(network):

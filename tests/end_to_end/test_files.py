@@ -118,10 +118,10 @@ def test_assign_matches_columns_by_name_and_keeps_a_row_per_sample(tmp_path):
     low, high = (str(context["id"]) for context in sorted(model["contexts"], key=lambda context: context["centroid"]))
     done = ambit("assign", tmp_path / "m", "-", "--memberships", input="note,b,a\nx,14.5,4.25\ny,,\nz,20,NA\n")
     header, first, rejected, partial = (line.split(",") for line in done.stdout.splitlines())
-    assert header[:4] == ["context", "distance", "novelty", "outlier"]
+    assert header[:5] == ["context", "distance", "novelty", "outlier", "alarm"]
     assert (first[0], float(first[1])) == (low, pytest.approx(5, abs=1e-3))
     assert float(first[header.index(f"membership_{low}")]) == pytest.approx(1 / (1 + (25 / 54.0625) ** 4), abs=1e-3)
-    assert rejected == [""] * 6
+    assert rejected == [""] * 7
     assert partial[0] == high
     assert "1 of 3 rows were rejected" in done.stderr
 

@@ -42,7 +42,7 @@ class Table:
         text = ambit("assign", model, self.path, "--memberships").stdout
         assigned = np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1, usecols=columns)
         self.owners = np.array([ids.index(each) for each in assigned[:, 0]])
-        self.distances, self.u = assigned[:, 1], assigned[:, 4:]
+        self.distances, self.u = assigned[:, 1], assigned[:, 5:]
         return self
 
     def means(self, strengths):

@@ -101,6 +101,7 @@ def test_floats_that_do_not_fit_are_malformed(daemon):
 def test_the_example_publisher(daemon):
     endpoint = free_endpoint()
     daemon.start("--feed", f"connect:{endpoint}", "--format", "json", "--channels", "pressure,flow")
+    assert daemon.status()["unconnected"] == [f"connect:{endpoint}"]
     with output_of(sys.executable, ROOT / "examples/publisher.py", endpoint):
         assert wait_until_taken(daemon, 20)["sources"][0]["source"] == "pump7"
 

@@ -45,6 +45,8 @@ def test_a_config_file_does_what_the_flags_do_and_a_flag_overrides_it(daemon, pu
         ("feed = 'tcp://*:5555'", "--insecure"),
         ("feed = 'localhost:5555'", "is not an endpoint"),
         ("feed = 'tcp://127.0.0.1:70000'", "is not an endpoint"),
+        ("feed = ['connect:ipc://a', 'connect:ipc://a']", "given twice"),
+        ("checkpoint-interval = nan", "must be a number"),
         ("channels = 0", "--channels"),
         ("key = 'missing.key_secret'", "cannot read missing.key_secret"),
         pytest.param("#" * 70_000, "larger than 64 KiB", id="large"),
@@ -106,7 +108,7 @@ def test_one_status_covers_several_daemons(daemon, pump_log):
     environment = os.environ | {"XDG_STATE_HOME": str(daemon.directory.parents[1])}
     done = ambit("status", "--all", "--text", "--timeout", 2, env=environment, succeeds=False)
     rows = {line.split()[0]: line.split()[1:] for line in done.stdout.splitlines()}
-    assert rows[str(daemon.directory)][1:] == ["12500", "0", "0", "0", "0", "ok"]
+    assert rows[str(daemon.directory)][1:6] + rows[str(daemon.directory)][-1:] == ["12500", "0", "0", "0", "0", "ok"]
     assert rows[str(other.directory)][-1] == "silent" and "are silent" in done.stderr
     assert "excludes" in failure_of("status", "--all", "--dir", daemon.directory)
 

@@ -52,7 +52,8 @@ def test_a_backup_that_is_put_back_repeats_no_version(daemon, pump_log):
     published = daemon.status()["model"]["version"]
     daemon.stop()
     state.write_bytes(backup)
-    assert daemon.start().status()["model"]["version"] > published
+    status = daemon.start().status()
+    assert status["model"]["version"] > published and status["loss_unknown"]
 
 
 def test_a_closed_terminal_saves_the_state(daemon, pump_log):
@@ -218,6 +219,24 @@ def test_a_model_that_is_moved_away_does_not_come_back(daemon, pump_log):
     daemon.stop()
     (daemon.directory / "model.ambit").unlink()
     assert daemon.start().status()["model"]["samples"] == 0
+    assert [ambit_json("show", path)["samples"] for path in daemon.directory.glob("model.orphan-*")] == [12500]
+
+
+def test_a_copied_or_damaged_reservation_starts_one_new_lineage(daemon, pump_log):
+    daemon.start().run("feed", pump_log)
+    lineages, path = [daemon.status()["model"]["lineage"]], daemon.directory / "reserved.json"
+    for spoil in (lambda record: json.dumps(record | {"time": record["time"] - 3600}), lambda _: "x" * 512, json.dumps):
+        daemon.stop()
+        path.write_text(spoil(json.loads(path.read_text())))
+        lineages.append(daemon.start().status()["model"]["lineage"])
+    assert len(set(lineages[:3])) == 3 and lineages[3] == lineages[2]
+
+
+def test_a_reset_goes_back_to_the_model_to_resume(daemon, pump_log, tmp_path):
+    shipped = ambit_json("learn", pump_log, "-o", tmp_path / "shipped.ambit")
+    daemon.start("--resume", tmp_path / "shipped.ambit").run("feed", pump_log)
+    daemon.run("ctl", "reset")
+    assert daemon.status()["model"]["contexts"] == shipped["contexts"]
 
 
 def test_without_state_nothing_is_written_or_read(daemon, pump_log, tmp_path):
@@ -251,7 +270,8 @@ def test_the_directory_of_release_0_2_opens_whole(daemon, proto):
     stored = ROOT / "tests/snapshot/daemon_0.2"
     shutil.copytree(stored, daemon.directory)
     before, after = json.loads((stored / "status.json").read_text()), daemon.start().status()
-    for name in ("received", "learned", "rejected", "lost", "malformed", "labels", "model"):
+    for name in ("received", "learned", "rejected", "lost", "malformed", "labels"):
         assert after[name] == before[name]
+    assert before["model"].items() <= after["model"].items()
     progress = Sender(daemon, proto).send(first_index=206, run=7, channels=2, values=[1, 2])
     assert (progress.next_index, progress.lost, progress.rejected, after["crashes"]) == (207, 5, 1, 0)

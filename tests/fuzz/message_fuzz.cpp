@@ -1,6 +1,7 @@
 // Any series of messages on the feed is decoded, learned and accounted for.
 //
-// The first byte chooses the format. The rest are messages, each ended by "\n\n"; a "\t\t" in one ends its topic frame.
+// The first byte chooses the format and the options. The rest are messages, each ended by "\n\n"; a "\t\t" in one ends
+// its topic frame.
 
 #include <cstdlib>
 
@@ -17,16 +18,16 @@ wire::Envelope envelope_of(std::string_view text) {
     return {zmq::message_t(text.substr(0, topic_end)), zmq::message_t(text.substr(topic_end + 2)), 2, text.size()};
 }
 
-void check_accounts(Learner& learner) {
+void check_accounts(const Learner& learner, const NamedModel* named) {
     v1::Reply reply;
     learner.report(reply);
     std::uint64_t explained = 0;
     for (const auto& [reason, count] : reply.totals().rejected_for()) explained += count;
-    const bool adds_up = explained == reply.totals().rejected() && reply.totals().learned() == reply.model().samples();
+    const bool adds_up = explained == reply.totals().rejected() &&
+                         (reply.model().has_window() || reply.totals().learned() == reply.model().samples());
     // A name that is not UTF-8 would make the status unreadable for good.
     const bool is_readable = v1::Reply().ParseFromString(reply.SerializeAsString());
-    if (!adds_up || !is_readable || (learner.model() != nullptr && !learner.model()->model.invariants_hold()))
-        std::abort();
+    if (!adds_up || !is_readable || (named != nullptr && !named->model.invariants_hold())) std::abort();
 }
 
 }  // namespace
@@ -42,13 +43,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     options.max_memory_mib = 1;
     options.label_window = 16;
     options.model.values["max-contexts"] = "3";
+    if ((data[0] & 32U) != 0)
+        options.model.values.insert({{"window", "4"}, {"features", "all"}, {"bands", "2"}, {"dwell", "2"}});
     const Store store(options);
     Reservation reservation(store.reservation_path());
     Accounts accounts;
-    Learner learner(options, reservation, accounts, broadcaster);
-    Keeper keeper(options, store, reservation, learner, accounts);
-    Intake intake(accounts, learner, keeper, broadcaster);
-    learner.go_on_from(std::nullopt, false);
+    LiveModel live(options, reservation, broadcaster);
+    Learner learner(live, accounts);
+    Keeper keeper(options, store, reservation, live, accounts);
+    Intake intake(options, accounts, live, learner, keeper, broadcaster);
+    live.go_on_from(std::nullopt, false);
 
     const Decoder decoder{static_cast<Format>(data[0] % 3), (data[0] & 4U) != 0 ? Names{"pump"} : Names{},
                           (data[0] & 8U) != 0 ? 2U : 0U, "ipc://feed", (data[0] & 16U) != 0};
@@ -61,6 +65,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     std::string repeated;
     while (data[0] == 0xFF && !text.empty() && repeated.size() < 150000) repeated += text;
     static_cast<void>(bloat_of(repeated));
-    check_accounts(learner);
+    check_accounts(learner, live.named());
     return 0;
 }

@@ -1,5 +1,6 @@
 """Writes the first inputs for a fuzz target: seeds.py TARGET FOLDER BIN"""
 
+import json
 import shutil
 import struct
 import subprocess
@@ -24,6 +25,7 @@ def messages(folder, _):
         [b"\x00" + batch("channels: 1 values: [1, 2]"), batch('run: 2 late {indices: [0, 1] labels: ["a", "b"]}')],
         [b"\xff" + batch('late {indices: [0, 300] labels: ["a", ""]}')],
         [b"\x0d" + b"pump" + struct.pack("<4f", 1, 2, 3, 4), b"pump7\t\t" + struct.pack("<2f", 1, 2)],
+        [b"\x20" + json.dumps([[value] for value in values]).encode()],
         [b"\x02" + b"pump [1, 2.5e3]", b"fan\t\t[[1, NaN], [null, -Infinity], [true, 0]]"],
     ]
     for number, parts in enumerate(series):
@@ -34,7 +36,7 @@ def snapshots(folder, programs):
     for path in ROOT.glob("tests/snapshot/*.ambit"):
         shutil.copy(path, folder)
     rows = "".join(f"{i * i % 7 + 50 * (i > 100)},{i % 5}\n" for i in range(200))
-    methods = [f"--algorithm={name}" for name in ("fuzzy", "noise", "art")] + ["--metric=cosine", "--half-life=100"]
+    methods = [f"--algorithm={name}" for name in ("fuzzy", "noise", "art")] + ["--metric=cosine", "--half-life=100", "--window=4", "--freeze"]
     for number, method in enumerate(methods):
         command = [programs / "ambit", "learn", "-", "--max-contexts=3", "--sketch-points=64", method]
         subprocess.run([*command, "-o", folder / str(number)], input=rows.encode(), check=True, capture_output=True)

@@ -38,6 +38,11 @@ void use(Model& model) {
     }
     std::vector<ContextId> ids(count);
     static_cast<void>(model.learn(samples, {.ids = ids}));
+    if (Baseline* baseline = model.baseline()) {
+        static_cast<void>(Alarm::create(model.config().channels)->learn(model, samples));
+        if (!baseline->is_alarming(ids[0])) baseline->commission();
+        baseline->accept(ids[0]);
+    }
     if (save(model).empty()) std::abort();
 }
 

@@ -71,6 +71,26 @@ TEST_CASE("set-up makes one allocation of required_bytes, or none in a buffer") 
     CHECK(allocations_in([&] { static_cast<void>(Model::create(config, buffer)); }) == 0);
 }
 
+TEST_CASE("windows, alarms and freezing allocate nothing after set-up") {
+    const WindowConfig window{.length = 16, .hop = 3, .features = feature::all};
+    const Stream stream = Stream(2).regimes(scattered(4, 2, 50, 5), 1000);
+    Model model = make({.channels = window.width(2), .signal = SignalConfig{window}});
+    Windows windows = *Windows::create({2, window});
+    Alarm alarm = *Alarm::create(window.width(2));
+    CHECK(allocations_in([&] {
+              for (std::size_t i = 0; i < stream.size(); ++i) {
+                  const std::span<const float> features = *windows.push(stream[i]);
+                  if (!features.empty())
+                      static_cast<void>(alarm.learn(model, Samples::packed(features, features.size())));
+                  if (i == 2900) model.baseline()->commission();
+              }
+              model.baseline()->accept(model.codebook().contexts()[0].id);
+              model.freeze();
+              model.codebook().fingerprint();
+          }) == 0);
+    CHECK(alarm.is_on());
+}
+
 TEST_CASE("after set-up nothing is allocated") {
     const Config config{
         .channels = 5, .contexts = GENERATE(0U, 12U), .algorithm = EACH_ALGORITHM, .half_life = 3000, .expiry = 6000};

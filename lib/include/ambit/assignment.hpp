@@ -37,6 +37,14 @@ struct Assignments {
     std::span<std::uint8_t> outliers = {};
     /// A row per sample and a column per slot, so `capacity()` columns. A row sums to 1.
     std::span<float> memberships = {};
+
+    /// Those for `length` samples from `first` on, of a model with this capacity.
+    constexpr Assignments slice(std::size_t first, std::size_t length, std::size_t capacity) const {
+        const auto part = [&](auto column, std::size_t width = 1) {
+            return column.empty() ? column : column.subspan(first * width, length * width);
+        };
+        return {part(ids), part(slots), part(distances), part(novelties), part(outliers), part(memberships, capacity)};
+    }
 };
 
 /// What became of some samples.
@@ -45,6 +53,10 @@ struct Tally {
     std::uint64_t rejected = 0;
     /// Those of the accepted that were flagged.
     std::uint64_t outliers = 0;
+
+    constexpr Tally& operator+=(const Tally& more) {
+        return *this = {accepted + more.accepted, rejected + more.rejected, outliers + more.outliers};
+    }
 };
 
 }  // namespace ambit

@@ -36,6 +36,8 @@ public:
 
     /// Rises with every change. It is 0 until the first sample.
     std::uint64_t version() const;
+    /// A hash of all that decides an assignment. Unlike the version, it is the same for a copy, on any machine.
+    std::uint64_t fingerprint() const;
     std::uint32_t channels() const;
     std::uint32_t capacity() const;
     /// In the order of their slots.

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "ambit/methods.hpp"
+#include "ambit/signal_config.hpp"
 #include "ambit/status.hpp"
 
 namespace ambit {
@@ -110,6 +111,12 @@ struct Config {
 
     /// Gives each context a classifier.
     std::optional<FusionConfig> fusion = {};
+    /// Gives the model a baseline for alarms. With a window, `channels` counts the features.
+    std::optional<SignalConfig> signal = {};
+
+    constexpr WindowConfig window() const { return signal ? signal->window : WindowConfig(); }
+    /// Those of the samples before any window.
+    constexpr std::uint32_t source_channels() const { return channels / window().features_per_channel(); }
 
     /// The most contexts that can exist at once. Every slot is below it.
     constexpr std::uint32_t capacity() const { return contexts != 0 ? contexts : max_contexts; }
@@ -206,6 +213,9 @@ constexpr Status validate(const Config& config) {
     if (!is_duration(config.half_life)) return Status::bad_half_life;
     if (!is_duration(config.expiry)) return Status::bad_expiry;
     if (const Status status = validate_method(config); status != Status::ok) return status;
+    if (const Status status = config.signal ? validate(*config.signal, config.channels) : Status::ok;
+        status != Status::ok)
+        return status;
     return config.fusion ? validate(*config.fusion, config.channels) : Status::ok;
 }
 

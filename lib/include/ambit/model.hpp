@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "ambit/baseline.hpp"
 #include "ambit/codebook.hpp"
 #include "ambit/config.hpp"
 #include "ambit/detail/buffer.hpp"
@@ -58,8 +59,16 @@ public:
     /// Takes in all that `other` has learned, then settles. The contexts of this model keep their ids where they keep
     /// their place. `new_ids` is empty or has an element per slot of `other`, and receives the context that now covers
     /// each. Fails with `incompatible_model` if the channel counts differ, only one of the two is plain or measures by
-    /// cosine, either needs a table, or this model has no room for the other's classes and experts.
+    /// cosine, either needs a table, or this model has no room for the other's classes and experts. The
+    /// windows must be the same too. It fails with `frozen` if this model is.
     Status merge(const Model& other, std::span<ContextId> new_ids = {});
+
+    /// Ends the mini-batch, and then holds the codebook still: `learn` only assigns and teaches the classifiers, and
+    /// `settle` does nothing. A snapshot keeps the setting. Fails with `not_ready` before the first context.
+    Status freeze();
+    /// Learning goes on from where it was frozen.
+    void resume();
+    bool is_frozen() const;
 
     /// Makes later ids and codebook versions exceed these. Use it after falling back to an older snapshot.
     void skip_past(ContextId id, std::uint64_t version);
@@ -72,7 +81,10 @@ public:
     /// The classifiers; null unless the config has them. They last as long as the model.
     Fusion* fusion();
     const Fusion* fusion() const;
-    /// Over the model's whole life.
+    /// Null unless the config has the signal settings. It lasts as long as the model.
+    Baseline* baseline();
+    const Baseline* baseline() const;
+    /// Over the model's whole life, but for the time that it was frozen.
     Tally tally() const;
     /// How often a search has replaced the contexts with better ones. Each time some samples change their context.
     std::uint64_t reorganisations() const;
@@ -84,9 +96,14 @@ private:
 
     Model(const Config& config, std::byte* buffer, const stream::Recipe* table_recipe);
 
+    /// For samples that fit, and that do not pass a refresh of the baseline.
+    Result<Tally> learn_part(const Samples& samples, const Assignments& results);
+
     stream::Learner* learner_;
     std::byte* buffer_;
     const stream::Recipe* table_recipe_;
+    /// Known without a virtual call, which one sample would feel.
+    bool has_baseline_;
     detail::Buffer owned_;
 };
 

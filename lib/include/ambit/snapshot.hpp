@@ -9,8 +9,8 @@
 
 namespace ambit {
 
-/// The newest format. A plain model without classifiers is written in version 1, which holds all of it.
-inline constexpr std::uint32_t snapshot_version = 2;
+/// The newest format. A model is written in the oldest that holds all of it.
+inline constexpr std::uint32_t snapshot_version = 3;
 
 /// Takes a snapshot piece by piece, so that it can go straight to a file or to flash.
 class Sink {
@@ -50,11 +50,14 @@ struct SnapshotInfo {
 Result<SnapshotInfo> inspect(std::span<const std::byte> snapshot);
 
 /// A model with the snapshot's config and state, in one allocation. With `fusion` it has those classifiers, and fails
-/// with `incompatible_model` unless they can hold the snapshot's.
-Result<Model> load(std::span<const std::byte> snapshot, const std::optional<FusionConfig>& fusion = {});
+/// with `incompatible_model` unless they can hold the snapshot's. With `signal` it has those settings, whose window
+/// must be the snapshot's.
+Result<Model> load(std::span<const std::byte> snapshot, const std::optional<FusionConfig>& fusion = {},
+                   const std::optional<SignalConfig>& signal = {});
 
 /// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are equal, but
-/// that the model may have room for more classes and experts, or have classifiers where the snapshot has none.
+/// that the model may have room for more classes and experts, or have classifiers where the snapshot has none. Of
+/// the signal settings only the window must be equal; a model without them leaves the snapshot's baseline out.
 /// After a failure the model is as it was, except that a snapshot whose checksum is right and whose contents are
 /// impossible leaves it empty. The listener gets the new codebook, with no events.
 Status restore(Model& model, std::span<const std::byte> snapshot);

@@ -56,6 +56,15 @@ enum class Status : std::uint8_t {
     bad_method_setting,
     needs_table,
     bad_start,
+    // Signals
+    bad_window_length,
+    bad_features,
+    bad_sensitivity,
+    no_baseline,
+    frozen,
+    unknown_context,
+    not_commissioned,
+    no_room_to_accept,
 };
 
 /// A phrase for a log or an error message. The text is static.

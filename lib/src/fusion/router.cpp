@@ -100,7 +100,7 @@ Result<Tally> Router::route(const Samples& samples) {
             const Tally part = *codebook_->assign(
                 samples.slice(first, count),
                 {{ids, count}, {slots, count}, {distances, count}, {novelties, count}, {outliers, count}, memberships});
-            tally = {tally.accepted + part.accepted, tally.rejected + part.rejected, tally.outliers + part.outliers};
+            tally += part;
         }
         for (std::size_t i = 0; i < count; ++i) {
             const float* values = samples.values + (first + i) * samples.stride;

@@ -62,11 +62,12 @@ Status Fuser::teach(const Samples& samples) {
 }
 
 void Fuser::teach_one(const Samples& samples, std::size_t index, const Layout& layout) {
-    if (!instruct(samples, index, layout, trainer_.has_started())) {
+    if (!instruct(samples, index, layout, trainer_.has_started() && !learner_.is_frozen)) {
         ++tally_.rejected;
         return;
     }
     ++tally_.learned;
+    if (learner_.is_frozen) return;
     const FusionConfig& config = *learner_.config().fusion;
     if (trainer_.has_started()) return trainer_.step_if_due();
     if (config.error_trained && tally_.learned >= config.training_delay) trainer_.start();
@@ -85,7 +86,7 @@ bool Fuser::instruct(const Samples& samples, std::size_t index, const Layout& la
 
     if (trains || sample.opinions.is_present.any()) examine(sample, *label, weight, trains);
     last_label_ = *label;
-    learner_.note_label(sample.values.data(), *label);
+    if (!learner_.is_frozen) learner_.note_label(sample.values.data(), *label);
     for (const Voice voice : {plain_voice, stacked_voice}) {
         if (voice == plain_voice || sample.opinions.is_complete)
             banks_[voice].learn(sample.inputs(), sample.neighbours.nearest(), *label, weight, yardsticks(), scratch_);
@@ -138,7 +139,7 @@ Status Fuser::fit(const Samples& table) {
     if (first_usable == table.labels.size()) return Status::bad_label;
 
     batch::Random random{learner_.config().seed};
-    if (learner_.config().fusion->error_trained) {
+    if (learner_.config().fusion->error_trained && !learner_.is_frozen) {
         if (!trainer_.has_started()) trainer_.start();
         for (int pass = 0; pass < table_passes; ++pass)
             teach_table(table, layout, random,

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "snapshot/format.hpp"
 #include "snapshot/reader.hpp"
 #include "stream/geometry.hpp"
 #include "stream/model_access.hpp"
@@ -22,10 +23,26 @@ struct Collector final : batch::Archive {
     }
 };
 
+struct Hasher final : batch::Archive {
+    XXH64_state_t state{};
+
+    Hasher() { XXH64_reset(&state, 0); }
+    bool is_loading() const override { return false; }
+    /// Inlined, GCC 12 warns of a path that short fields never take.
+    [[gnu::noinline]] void copy(void* from, std::size_t size) override { XXH64_update(&state, from, size); }
+};
+
 void transfer_method(batch::Archive& archive, Config& config) {
     std::uint32_t version = geometry_version;
     archive(version, config.algorithm.kind, config.metric.kind, config.linkage, config.fuzziness, config.sketch_points);
     if (version != geometry_version) archive.fail();
+}
+
+void write_geometry(batch::Archive& archive, const stream::Assigner& assigner) {
+    if (assigner.geometry() == nullptr) return;
+    Config config = assigner.config();
+    transfer_method(archive, config);
+    stream::Geometry(*assigner.geometry()).transfer(archive);
 }
 
 struct CopyMemory {
@@ -54,13 +71,19 @@ bool is_possible(Config config) {
 }  // namespace
 
 std::vector<std::byte> geometry_of(const Codebook& codebook) {
-    const stream::Assigner& assigner = ModelAccess::assigner(codebook);
-    if (assigner.geometry() == nullptr) return {};
     Collector collector;
-    Config config = assigner.config();
-    transfer_method(collector, config);
-    stream::Geometry(*assigner.geometry()).transfer(collector);
+    write_geometry(collector, ModelAccess::assigner(codebook));
     return std::move(collector.bytes);
+}
+
+std::uint64_t Codebook::fingerprint() const {
+    Hasher hasher;
+    const Config& config = assigner_->config();
+    hasher(config.algorithm.is_fuzzy() ? float{config.fuzziness} : 0.0F, std::span(assigner_->channel_scales));
+    for (Context context : contexts())
+        hasher(context.id, context.slot, context.radius, context.outlier_distance, assigner_->centroids[context.slot]);
+    write_geometry(hasher, *assigner_);
+    return XXH64_digest(&hasher.state);
 }
 
 Result<CodebookCopy> CodebookCopy::create(const Contents& contents) {

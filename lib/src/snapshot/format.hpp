@@ -45,6 +45,8 @@ static_assert(sizeof(Header) == 24);
 inline constexpr std::uint32_t config_tag = tag("CONF");
 inline constexpr std::uint32_t more_config_tag = tag("MORE");
 inline constexpr std::uint32_t fusion_tag = tag("FUSE");
+inline constexpr std::uint32_t signal_tag = tag("SIGN");
+inline constexpr std::uint32_t baseline_tag = tag("BASE");
 inline constexpr std::uint32_t notes_tag = tag("NOTE");
 
 struct StateSection {
@@ -64,7 +66,9 @@ inline constexpr std::array<StateSection, 8> state_sections{{{tag("TIME"), Secti
                                                              {tag("STER"), Section::steering, 2},
                                                              {tag("OVER"), Section::overlay, 2}}};
 
-constexpr std::uint32_t version_for(const Config& config) { return config.fusion || !config.is_plain() ? 2 : 1; }
+constexpr std::uint32_t version_for(const Config& config, bool is_frozen) {
+    return config.signal || is_frozen ? 3 : config.fusion || !config.is_plain() ? 2 : 1;
+}
 
 /// All but the given scales, which follow it.
 inline void transfer_settings(Archive& archive, Config& config) {
@@ -95,6 +99,17 @@ inline void transfer_more_settings(Archive& archive, Config& config) {
         archive(fusion.classes, fusion.experts, fusion.scores, fusion.prototypes, fusion.training_delay);
         transfer_flag(archive, fusion.error_trained);
     }
+}
+
+/// Those that version 3 adds.
+inline void transfer_signal_settings(Archive& archive, Config& config, bool& is_frozen) {
+    bool has_signal = config.signal.has_value();
+    transfer_flag(archive, is_frozen);
+    transfer_flag(archive, has_signal);
+    if (!has_signal) return;
+    SignalConfig& signal = config.signal ? *config.signal : config.signal.emplace(SignalConfig{.factory = nullptr});
+    WindowConfig& window = signal.window;
+    archive(window.length, window.hop, window.features, window.bands, signal.dwell, signal.sensitivity);
 }
 
 }  // namespace snapshot

@@ -12,6 +12,7 @@ struct Outline {
     /// Without the scales, which may be misaligned, and without the code of the algorithm and the classifiers, which
     /// may not be linked.
     Config settings;
+    bool is_frozen = false;
     Bytes scales;
     Bytes notes;
     Bytes state;
@@ -56,12 +57,17 @@ Result<Outline> read_outline(Bytes snapshot) {
         transfer_more_settings(more_reader, outline.settings);
         if (more_reader.failed() || !more_reader.rest().empty()) return Status::snapshot_damaged;
     }
+    if (header.version >= 3) {
+        Reader signal_reader(reader.section(signal_tag));
+        transfer_signal_settings(signal_reader, outline.settings, outline.is_frozen);
+        if (signal_reader.failed() || !signal_reader.rest().empty()) return Status::snapshot_damaged;
+    }
     outline.notes = reader.section(notes_tag);
     outline.state = reader.rest();
 
     const Config& settings = outline.settings;
     const std::size_t scales = settings.scaling == Scaling::given ? settings.channels : 0;
-    if (reader.failed() || config_reader.failed() || header.version != version_for(settings) ||
+    if (reader.failed() || config_reader.failed() || header.version != version_for(settings, outline.is_frozen) ||
         settings.scaling > Scaling::given || outline.model_bytes() == 0 ||
         outline.scales.size() != scales * sizeof(float)) {
         return Status::snapshot_damaged;
@@ -87,7 +93,8 @@ bool has_config(const Outline& outline, const Config& config) {
            (stored.is_plain() || stored.sketch_points == config.sketch_points) &&
            stored.noise_distance == config.noise_distance && stored.vigilance == config.vigilance &&
            stored.grid_columns == config.grid_columns && stored.neighbours == config.neighbours &&
-           stored.wcd == config.wcd && stored.label_weight == config.label_weight &&
+           stored.wcd == config.wcd && stored.window() == config.window() &&
+           stored.label_weight == config.label_weight &&
            std::ranges::equal(outline.scales, std::as_bytes(config.scales));
 }
 
@@ -102,13 +109,25 @@ Status read_state(Model& model, const Outline& outline) {
         is_whole = is_whole && !section.failed() && section.rest().empty();
     };
     for (const StateSection& expected : state_sections) {
-        if (expected.since <= version_for(outline.settings))
+        if (expected.since > version_for(outline.settings, outline.is_frozen)) continue;
+        // Without classifiers nothing was steered, and the model may now have some that steer.
+        if (expected.section == Section::steering && !outline.settings.fusion) {
+            reader.section(expected.tag);
+        } else {
             read_section(expected.tag, [&](Reader& from) { learner.transfer(expected.section, from); });
+        }
     }
     if (outline.settings.fusion)
         read_section(fusion_tag, [&](Reader& from) { learner.audience().follower->transfer(from); });
-    if (is_whole && !reader.failed() && reader.rest().empty() && learner.finish_loading() && model.invariants_hold())
+    stream::Sentry* sentry = learner.audience().sentry;
+    if (outline.settings.signal && sentry == nullptr) reader.section(baseline_tag);
+    if (outline.settings.signal && sentry != nullptr)
+        read_section(baseline_tag, [&](Reader& from) { sentry->transfer(from); });
+    learner.is_frozen = outline.is_frozen;
+    if (is_whole && !reader.failed() && reader.rest().empty() && learner.finish_loading() && model.invariants_hold()) {
+        if (!outline.settings.signal && sentry != nullptr) sentry->refresh();
         return Status::ok;
+    }
     ModelAccess::reset(model);
     return Status::snapshot_damaged;
 }
@@ -122,7 +141,8 @@ Result<SnapshotInfo> inspect(std::span<const std::byte> snapshot) {
     return SnapshotInfo{outline->model_bytes(), outline->notes};
 }
 
-Result<Model> load(std::span<const std::byte> snapshot, const std::optional<FusionConfig>& fusion) {
+Result<Model> load(std::span<const std::byte> snapshot, const std::optional<FusionConfig>& fusion,
+                   const std::optional<SignalConfig>& signal) {
     const auto outline = snapshot::read_outline(snapshot);
     if (!outline) return outline.error();
     float scales[channel_limit];
@@ -131,11 +151,14 @@ Result<Model> load(std::span<const std::byte> snapshot, const std::optional<Fusi
     config.algorithm = algorithms[static_cast<std::size_t>(config.algorithm.kind)];
     config.metric = metrics[static_cast<std::size_t>(config.metric.kind)];
     if (config.fusion) config.fusion->factory = &stream::fusion_factory;
+    if (config.signal) config.signal->factory = &stream::baseline_factory;
     config.scales = {scales, outline->scales.size() / sizeof(float)};
     if (validate(config) != Status::ok) return Status::snapshot_damaged;
 
     if (fusion && !snapshot::can_hold(fusion, config.fusion)) return Status::incompatible_model;
+    if (signal && signal->window != config.window()) return Status::incompatible_model;
     if (fusion) config.fusion = fusion;
+    if (signal) config.signal = signal;
 
     Result<Model> model = ModelAccess::create(config);
     if (!model) return model;

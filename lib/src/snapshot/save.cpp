@@ -44,12 +44,16 @@ void write_all(Writer& writer, const Header& header, stream::Learner& learner, s
         to.write(std::as_bytes(config.scales));
     });
     if (header.version >= 2) writer.section(more_config_tag, [&](Writer& to) { transfer_more_settings(to, config); });
+    bool is_frozen = learner.is_frozen;
+    if (header.version >= 3)
+        writer.section(signal_tag, [&](Writer& to) { transfer_signal_settings(to, config, is_frozen); });
     writer.section(notes_tag, [&](Writer& to) { to.write(notes); });
     for (const StateSection& state : state_sections) {
         if (state.since > header.version) continue;
         writer.section(state.tag, [&](Writer& to) { learner.transfer(state.section, to); });
     }
     if (config.fusion) writer.section(fusion_tag, [&](Writer& to) { learner.audience().follower->transfer(to); });
+    if (config.signal) writer.section(baseline_tag, [&](Writer& to) { learner.audience().sentry->transfer(to); });
     writer(writer.checksum());
 }
 
@@ -58,7 +62,7 @@ void write_all(Writer& writer, const Header& header, stream::Learner& learner, s
 
 Status save(const Model& model, Sink& sink, std::span<const std::byte> notes) {
     stream::Learner& learner = ModelAccess::learner(model);
-    snapshot::Header header{.version = snapshot::version_for(model.config())};
+    snapshot::Header header{.version = snapshot::version_for(model.config(), model.is_frozen())};
     snapshot::Writer ruler(nullptr);
     snapshot::write_all(ruler, header, learner, notes);
     header.size = ruler.size();

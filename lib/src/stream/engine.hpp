@@ -30,6 +30,7 @@ public:
     Audience& audience() override { return contexts_.audience; }
     Engine& engine() override { return *this; }
     const Ledger& ledger() const { return contexts_.ledger; }
+    const Sketch& sketch() const { return contexts_.sketch; }
     bool is_sheltered(Slot slot) const {
         return contexts_.is_sheltered(slot, idle_since(config_, clock_.now()), codebook_.gains());
     }

@@ -20,6 +20,7 @@ Learner* Learner::assemble(const Config& config, std::byte* buffer, const Recipe
                            ? Engine::create(own, buffer)
                            : recipe->create(own, buffer, recipe->method != nullptr ? &recipe->method() : nullptr);
     if (own.fusion) learner->audience().follower = own.fusion->factory->create(*learner, memory.fusion);
+    if (own.signal) learner->audience().sentry = own.signal->factory->create(*learner, memory.baseline);
     return learner;
 }
 

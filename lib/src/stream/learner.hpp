@@ -2,6 +2,7 @@
 
 #include "stream/assigner.hpp"
 #include "stream/follower.hpp"
+#include "stream/sentry.hpp"
 
 namespace ambit::batch {
 class Method;
@@ -12,6 +13,7 @@ namespace ambit::stream {
 /// Those who hear of changes to the contexts.
 struct Audience {
     Follower* follower = nullptr;
+    Sentry* sentry = nullptr;
     Listener* listener = nullptr;
 
     /// `other` is the slot of the event's other context, or `no_slot`.
@@ -59,6 +61,9 @@ public:
         if (audience().listener != nullptr)
             audience().listener->on_codebook(Codebook(codebook()), tally().accepted + tally().rejected);
     }
+
+    /// Nobody has it learn while this is set.
+    bool is_frozen = false;
 
 protected:
     ~Learner() = default;

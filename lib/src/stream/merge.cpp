@@ -22,9 +22,7 @@ void Engine::merge(const Learner& other_learner, std::span<const std::uint16_t> 
     contexts_.ledger.count_samples_of(other.contexts_.ledger);
     contexts_.ledger.count_samples(other.batch_.size(), other.batch_.weight());
     steps_ += other.steps_;
-    tally_.accepted += other.tally_.accepted;
-    tally_.rejected += other.tally_.rejected;
-    tally_.outliers += other.tally_.outliers;
+    tally_ += other.tally_;
     for (const Context& context : other.codebook_.contexts()) take_context(other, context.slot);
     settle();
 

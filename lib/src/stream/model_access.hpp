@@ -5,12 +5,37 @@
 
 namespace ambit {
 
-/// Lets snapshots and `fit` inside a model.
+/// Lets snapshots, alarms and `fit` inside a model.
 class ModelAccess {
 public:
     static stream::Learner& learner(const Model& model) { return *model.learner_; }
 
     static const stream::Assigner& assigner(const Codebook& codebook) { return *codebook.assigner_; }
+
+    /// As `Model::learn`. It calls `before(part, start)` for each part between which the baseline is refreshed.
+    template <class Before>
+    static Result<Tally> learn_in_parts(Model& model, const Samples& samples, const Assignments& results,
+                                        Before before) {
+        if (!model.learner_->codebook().fits(samples, results)) return Status::wrong_shape;
+        Tally total;
+        std::size_t start = 0;
+        do {
+            std::size_t count = samples.count - start;
+            if (model.has_baseline_ && !model.is_frozen()) {
+                const Tally tally = model.tally();
+                count = std::min(count, static_cast<std::size_t>(
+                                            stream::Sentry::samples_to_refresh(tally.accepted + tally.rejected)));
+            }
+            const Samples part = samples.slice(start, count);
+            before(part, start);
+            const Result<Tally> learned =
+                model.learn_part(part, results.slice(start, count, model.config().capacity()));
+            if (!learned) return learned;
+            total += *learned;
+            start += count;
+        } while (start < samples.count);
+        return total;
+    }
 
     /// As `Model::create`, but also for a method that needs a table.
     static Result<Model> create(const Config& config) {

@@ -57,8 +57,7 @@ Overlay::Overlay(const Config& config, const detail::OverlayMemory& memory, cons
 
 void Overlay::learn(const Samples& samples, const Assignments& results, std::size_t start) {
     if (!solver_) {
-        const Tally tally = codebook_.assign(samples, results, start);
-        tally_ = {tally_.accepted + tally.accepted, tally_.rejected + tally.rejected, tally_.outliers + tally.outliers};
+        tally_ += codebook_.assign(samples, results, start);
         return;
     }
     for_rows_of(samples, [&](const kernels::Rows& rows, std::size_t position) {
@@ -275,8 +274,7 @@ void Overlay::merge(const Learner& other_learner, std::span<const std::uint16_t>
     substrate_.merge(other.substrate_, {}, {});
     reservoir_.merge(other.reservoir_, classes);
     steps_ += other.steps_;
-    tally_ = {tally_.accepted + other.tally_.accepted, tally_.rejected + other.tally_.rejected,
-              tally_.outliers + other.tally_.outliers};
+    tally_ += other.tally_;
     settle();
     std::ranges::fill(new_ids, no_context);
     for (const Context& context : new_ids.empty() ? std::span<const Context>() : other.codebook_.contexts())

@@ -243,6 +243,7 @@ Result<Fitted> fit(const Config& config, const Samples& table, const FitOptions&
         const Status status = fusion->fit(table);
         if (status != Status::ok && status != Status::bad_label) return status;
     }
+    if (stream::Sentry* sentry = ModelAccess::learner(fitted.model).audience().sentry) sentry->survey(bare);
     return fitted;
 }
 

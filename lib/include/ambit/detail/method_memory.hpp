@@ -2,6 +2,7 @@
 
 // Every array of the methods beyond plain k-means and fuzzy c-means. See memory.hpp for why this is public.
 
+#include "ambit/detail/baseline_memory.hpp"
 #include "ambit/detail/memory.hpp"
 
 namespace ambit::detail {
@@ -190,7 +191,7 @@ constexpr Config substrate_of(const Config& config) {
 
 struct OverlayMemory {
     /// Room for the object that holds the scalars and points at the arrays.
-    static constexpr std::size_t overlay_bytes = 768 + 320 * sizeof(void*);
+    static constexpr std::size_t overlay_bytes = 800 + 320 * sizeof(void*);
 
     constexpr OverlayMemory(Arena& arena, const Config& config)
         : substrate(arena.take<std::byte>(bytes_of<EngineMemory>(Shape(substrate_of(config))), cache_line)),
@@ -218,9 +219,11 @@ struct ModelMemory {
           fusion(arena.take<std::byte>(
               config.fusion ? bytes_of<FusionMemory>(*config.fusion, config.channels, config.capacity()) : 0,
               config.fusion ? cache_line : 1)),
+          baseline(arena.take<std::byte>(config.signal ? bytes_of<BaselineMemory>(baseline_config(config)) : 0,
+                                         config.signal ? cache_line : 1)),
           given_scales(arena.take<float>(config.channels)) {}
 
-    std::span<std::byte> learner, fusion;
+    std::span<std::byte> learner, fusion, baseline;
     std::span<float> given_scales;
 };
 

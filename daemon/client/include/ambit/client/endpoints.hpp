@@ -27,7 +27,7 @@ struct Endpoints {
     std::string feed;
     std::string publish;
     std::string control;
-    /// Used on all endpoints but ipc, where the file's permissions decide.
+    /// Used on all endpoints but ipc files, whose permissions decide.
     std::optional<Keys> keys = {};
 
     /// Those of a daemon with this `--dir`.

@@ -33,6 +33,9 @@ public:
         std::vector<std::uint64_t> contexts = {};
         /// Comes before the message that follows the gap, or within a second if none does.
         std::function<void(const Gap&)> on_gap = {};
+        std::function<void(const v1::AlarmEvent&)> on_alarm = {};
+        /// Only a model with a dwell has them.
+        std::function<void(const v1::Entry&)> on_entry = {};
     };
 
     Subscriber(const Endpoints& daemon, Handlers handlers);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ambit/baseline.hpp"
+#include "ambit/samples.hpp"
+#include "batch/archive.hpp"
+
+namespace ambit::stream {
+
+class Learner;
+
+/// The baseline, as a model sees it: something that looks at the contexts now and then, and is stored with them.
+class Sentry : public Baseline {
+public:
+    /// How many more samples a model that has had so many takes before the next `refresh`.
+    static constexpr std::uint64_t samples_to_refresh(std::uint64_t samples) {
+        const std::uint64_t period = samples < longest_period ? 32 : longest_period;
+        return period - samples % period;
+    }
+    static constexpr std::uint64_t longest_period = 256;
+
+    /// Copies the contexts, unless it is commissioned.
+    virtual void refresh() = 0;
+    /// Learns from a table that the model was fitted to, taking its rows to be in order.
+    virtual void survey(const Samples& table) = 0;
+
+    virtual void transfer(batch::Archive& archive) = 0;
+    virtual bool is_sound() const = 0;
+
+protected:
+    ~Sentry() = default;
+};
+
+/// Only a `SignalConfig` points at it, so a program without one links no baseline.
+struct SentryFactory {
+    /// In a zeroed block for a `BaselineMemory`.
+    Sentry* (*create)(Learner& learner, std::span<std::byte> block);
+};
+
+}  // namespace ambit::stream
