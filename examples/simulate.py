@@ -6,13 +6,14 @@ import sys
 
 
 def imu() -> None:
-    """A wearable at 50 Hz. Walking and running differ from standing only in how they shake."""
+    """A wearable at 50 Hz. Each activity has its lean in degrees, and its swing in g and in strides a second."""
     print("acc_x,acc_y,acc_z,activity")
-    activities = [("standing", 1, 0.0, 0.0), ("walking", 1, 0.3, 1.8), ("lying", 0, 0.0, 0.0), ("running", 1, 0.9, 2.8)]
-    for activity, upright, swing, hertz in 4 * activities:
+    activities = [("standing", 0, 0, 0), ("walking", 5, 0.5, 1.8), ("lying", 90, 0, 0), ("running", 15, 1, 2.8)]
+    for activity, lean, swing, hertz in 4 * activities:
+        upright, flat = math.cos(math.radians(lean)), math.sin(math.radians(lean))
         for tick in range(3200):
             stride = swing * math.sin(2 * math.pi * hertz * tick / 50)
-            axes = (upright + stride, 0.5 * stride, 1 - upright + 0.7 * stride)
+            axes = (upright + stride, 0.6 * flat + 0.5 * stride, 0.8 * flat + 0.7 * stride)
             print(*(f"{random.gauss(axis, 0.03):.4f}" for axis in axes), activity, sep=",")
 
 

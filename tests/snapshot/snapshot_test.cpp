@@ -185,6 +185,18 @@ TEST_CASE("a stored snapshot of version 2 opens whole") {
     CHECK(save(*model, inspect(bytes)->notes) == bytes);
 }
 
+TEST_CASE("a stored snapshot of version 3 opens whole") {
+    const Bytes bytes = stored("version_3.ambit");
+    Result<Model> model = load(bytes);
+    REQUIRE(model);
+    CHECK(model->config().window() == WindowConfig{.length = 8, .hop = 2, .features = feature::mean | feature::max});
+    CHECK((model->is_frozen() && model->baseline()->is_commissioned() && model->config().signal->dwell == 3));
+    CHECK(model->codebook().fingerprint() == 0x4f1bb3a88a9b1850);
+    CHECK(model->baseline()->is_alarming(id_at(*model, {100, 101})));
+    CHECK_FALSE(model->baseline()->is_alarming(id_at(*model, {0, 1})));
+    CHECK(save(*model, inspect(bytes)->notes) == bytes);
+}
+
 TEST_CASE("stored models of other methods still open, whole") {
     const Bytes bytes = stored(GENERATE("version_2_ellipsoids.ambit", "version_2_geodesic.ambit"));
     Result<Model> model = load(bytes);
