@@ -30,7 +30,7 @@ struct Checkpoint {
 class Store {
 public:
     /// What a daemon starts from.
-    struct Saved {
+    struct Saved {  // NOLINT(bugprone-exception-escape): the destructor of a JSON value allocates.
         std::optional<NamedModel> named = {};
         /// Null if there is none.
         nlohmann::json state = {};

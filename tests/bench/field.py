@@ -32,8 +32,8 @@ def as_table(rows: Rows) -> str:
 
 def activities(path: Path, model: Path) -> None:
     labels = np.array([row["label"] for row in parse(gzip.decompress(path.read_bytes()).decode())])
-    window = ["--window", 128, "--hop", 64]
-    for title, options in (("single samples", []), ("windows", window)):
+    window = ["--window=128", "--hop=64"]
+    for title, options in (("single samples", list[str]()), ("windows", window)):
         ambit("learn", path, "--ignore", "label", "-k", 6, *options, "-o", model)
         results = parse(ambit("assign", model, path))
         truth = labels[[int(row["index"]) for row in results]] if options else labels

@@ -37,7 +37,8 @@ def sender(daemon, proto):
 def test_a_flood(daemon, proto, rows, senders):
     """The larger batches stay within the bound only while the daemon gets its share of the processor."""
     daemon.start("-k", 32, "--algorithm", "fuzzy")
-    feeds = [(daemon.feed(sndhwm=4 if rows > 1 else 1000), Source(proto, blobs(rows), run=run)) for run in range(senders)]
+    depth = 4 if rows > 1 else 1000
+    feeds = [(daemon.feed(sndhwm=depth), Source(proto, blobs(rows), run=run)) for run in range(senders)]
     deadline = time.monotonic() + length(1, 10)
     while time.monotonic() < deadline:
         for feed, source in feeds:

@@ -14,8 +14,9 @@ from conftest import BIN, ROOT, Daemon, ambit, ambit_json, failure_of, free_endp
 def test_a_config_file_does_what_the_flags_do_and_a_flag_overrides_it(daemon, pump_log, tmp_path):
     feeds = [free_endpoint(), free_endpoint()]
     config = tmp_path / "pump.toml"
-    lines = ["\ufeff# As Notepad saves it.", "k = 5", 'algorithm = "fuzzy"  # soft', "half-life = 1e4", f"feed = {feeds}"]
-    config.write_bytes("\r\n".join([*lines, "scale = [1e5, 20, 5, 1.5]", "insecure = false", "no-state = true"]).encode())
+    lines = ["\ufeff# As Notepad saves it.", "k = 5", 'algorithm = "fuzzy"  # soft', "half-life = 1e4"]
+    lines += [f"feed = {feeds}", "scale = [1e5, 20, 5, 1.5]", "insecure = false", "no-state = true"]
+    config.write_bytes("\r\n".join(lines).encode())
     assert daemon.launch("--config", config, "--check").wait() == 0
     assert not daemon.directory.exists()
 

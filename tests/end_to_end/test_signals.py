@@ -138,7 +138,8 @@ def test_a_fault_alarms_through_learning_and_a_crash_until_it_is_accepted(daemon
     healthy = blobs(2000, channels=3, groups=2)
     faulty = blobs(2000, channels=3, groups=1) + [0, 200, 0]
     feed(daemon.start(), healthy)
-    assert "not commissioned" in failure_of("ctl", "accept", daemon.status()["model"]["contexts"][0]["id"], "--dir", daemon.directory)
+    known = daemon.status()["model"]["contexts"][0]["id"]
+    assert "not commissioned" in daemon.run("ctl", "accept", known, succeeds=False).stderr
     daemon.run("ctl", "commission")
     daemon.kill()
 
@@ -230,7 +231,8 @@ def test_a_recording_is_read_back_as_what_was_fed(daemon, tmp_path, options):
     samples = shaking()
     samples[::50, 1] = np.nan
     scores = np.random.default_rng(0).random((4000, 1)).round(3)
-    table = write_table(tmp_path / "log.csv", np.c_[samples, np.arange(4000) // 1000, scores, 1 - scores], "x,index,state,cnn:0,cnn:1")
+    columns = np.c_[samples, np.arange(4000) // 1000, scores, 1 - scores]
+    table = write_table(tmp_path / "log.csv", columns, "x,index,state,cnn:0,cnn:1")
     roles, path = ["--label", "state", "--experts", "cnn"], tmp_path / "recorded.csv"
     with recording(daemon.start("-k", 3, *options), path) as messages:
         daemon.run("feed", table, *roles, "--source", "=pump,7")
@@ -251,7 +253,8 @@ def test_a_recording_of_some_contexts_and_its_gaps(daemon, proto, tmp_path):
     sender.send(first_index=0, values=[0, 1, 10, 11] * 50)
     daemon.run("ctl", "freeze")
     (low,) = [context["id"] for context in daemon.status()["model"]["contexts"] if context["centroid"][0] < 5]
-    with recording(daemon, tmp_path / "all.csv") as messages, recording(daemon, tmp_path / "low.csv", "--contexts", low):
+    of_low = recording(daemon, tmp_path / "low.csv", "--contexts", low)
+    with recording(daemon, tmp_path / "all.csv") as messages, of_low:
         sender.send(first_index=200, values=[0, 10, 1], times=[5, 6, 7])
         sender.send(first_index=210, values=[11, 0, 1e9], times=[8, 9, 10])
     assert (tmp_path / "low.csv").read_text().splitlines()[1:] == [

@@ -36,7 +36,8 @@ def snapshots(folder, programs):
     for path in ROOT.glob("tests/snapshot/*.ambit"):
         shutil.copy(path, folder)
     rows = "".join(f"{i * i % 7 + 50 * (i > 100)},{i % 5}\n" for i in range(200))
-    methods = [f"--algorithm={name}" for name in ("fuzzy", "noise", "art")] + ["--metric=cosine", "--half-life=100", "--window=4", "--freeze"]
+    methods = [f"--algorithm={name}" for name in ("fuzzy", "noise", "art")]
+    methods += ["--metric=cosine", "--half-life=100", "--window=4", "--freeze"]
     for number, method in enumerate(methods):
         command = [programs / "ambit", "learn", "-", "--max-contexts=3", "--sketch-points=64", method]
         subprocess.run([*command, "-o", folder / str(number)], input=rows.encode(), check=True, capture_output=True)
@@ -44,7 +45,8 @@ def snapshots(folder, programs):
 
 def configs(folder, _):
     (folder / "0").write_text('# A pump.\nk = 4\nhalf-life = 1e6\nfeed = ["ipc://a", \'b\']\ninsecure = true\n')
-    (folder / "1").write_text('scale = [\n  1.5,\n  0x2,\n]\nfeed = """\\u00e9"""\n[a]\nb.c = {d = 2001-01-01T00:00:00Z}\n')
+    (folder / "1").write_text('scale = [\n  1.5,\n  0x2,\n]\nfeed = """\\u00e9"""\n')
+    (folder / "2").write_text('[a]\nb.c = {d = 2001-01-01T00:00:00Z}\n')
 
 
 if __name__ == "__main__":
