@@ -145,10 +145,12 @@ void Record::run() const {
     // What has arrived at an interrupt is written, within reason.
     for (int parting_messages = 5000; !recorder.is_done() && parting_messages != 0;
          parting_messages -= is_interrupted) {
+        // The signal cuts a wait short, so only one that began after it shows that nothing is on its way.
+        const bool is_parting = is_interrupted != 0;
         if (listening.poll()) continue;
         recorder.flush();
         if (std::fflush(stdout) != 0) fail_with_errno("write", "the output");
-        if (is_interrupted != 0 || Listening::has_reader_left()) break;
+        if (is_parting || Listening::has_reader_left()) break;
     }
     recorder.flush();
     recorder.summarise();

@@ -58,6 +58,14 @@ NamedModel model_from(std::span<const std::byte> snapshot, const std::string& na
     return named;
 }
 
+void adjust(Model& model, const SignalConfig& signal) {
+    if (signal.dwell == model.config().signal->dwell && signal.sensitivity == model.config().signal->sensitivity)
+        return;
+    Result<Model> adjusted = load(save(model), std::nullopt, signal);
+    if (!adjusted) fail("{}", describe(adjusted.error()));
+    model = *std::move(adjusted);
+}
+
 NamedModel read_model(const std::filesystem::path& path) { return model_from(read_file(path), path.string()); }
 
 void check_model_path(const std::filesystem::path& path) {

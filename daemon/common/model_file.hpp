@@ -30,6 +30,9 @@ std::vector<std::byte> snapshot_of(const NamedModel& named);
 /// `name` is for the errors.
 NamedModel model_from(std::span<const std::byte> snapshot, const std::string& name);
 
+/// Gives a model this dwell and sensitivity.
+void adjust(Model& model, const SignalConfig& signal);
+
 NamedModel read_model(const std::filesystem::path& path);
 /// Fails now if `write_model` is bound to fail, or would destroy a file that is not a model.
 void check_model_path(const std::filesystem::path& path);

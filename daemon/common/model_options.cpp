@@ -4,7 +4,6 @@
 
 #include <charconv>
 
-#include "ambit/snapshot.hpp"
 #include "common/method_names.hpp"
 #include "common/window_rows.hpp"
 
@@ -264,6 +263,8 @@ Settings GivenOptions::settings_for(std::uint32_t channels) const {
     return settings;
 }
 
+WindowConfig GivenOptions::window() const { return applied(*this, {}).signal.window; }
+
 void GivenOptions::check_for_stream() const {
     if (applied(*this, {}).config.needs_table()) fail("{}; use 'ambit fit'", describe(Status::needs_table));
 }
@@ -292,11 +293,7 @@ NamedModel GivenOptions::agreeing(NamedModel named, const std::string& name) con
     if (!config.fusion && wanted.fusion != default_fusion) {
         if (const std::string objection = widen(named.model, wanted.fusion); !objection.empty()) fail("{}", objection);
     }
-    if (wanted.signal.dwell != saved.signal.dwell || wanted.signal.sensitivity != saved.signal.sensitivity) {
-        Result<Model> adjusted = load(save(named.model), std::nullopt, wanted.signal);
-        if (!adjusted) fail("{}: {}", name, describe(adjusted.error()));
-        named.model = *std::move(adjusted);
-    }
+    adjust(named.model, wanted.signal);
     if (freezes && named.model.freeze() != Status::ok) fail("{}: {}", name, describe(Status::not_ready));
     return named;
 }

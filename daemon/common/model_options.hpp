@@ -48,6 +48,7 @@ struct GivenOptions {
     std::string objection_to(std::uint32_t channels, std::size_t most_bytes = SIZE_MAX) const;
     /// Their config is whole, and points at their scales.
     Settings settings_for(std::uint32_t channels) const;
+    WindowConfig window() const;
     /// Fails if the method needs a table.
     void check_for_stream() const;
     Model create_model(std::uint32_t channels) const;

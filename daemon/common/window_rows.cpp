@@ -14,6 +14,13 @@ Names feature_names(const Names& channels, const WindowConfig& window) {
     return names;
 }
 
+Names channels_behind(const Names& features, const WindowConfig& window) {
+    Names channels;
+    for (std::size_t i = 0; window.length != 0 && i < features.size(); i += window.features_per_channel())
+        channels.push_back(features[i].substr(0, features[i].rfind('.')));
+    return feature_names(channels, window) == features ? channels : Names();
+}
+
 WindowRows::Progress WindowRows::take(Windows& windows, const Samples& samples, std::uint64_t index, std::size_t most) {
     score_columns_ = samples.score_columns;
     Progress progress;

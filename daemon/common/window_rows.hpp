@@ -13,6 +13,8 @@ inline constexpr std::array<std::string_view, 7> feature_words{"mean", "std", "m
 
 /// Such as acc_x.std and acc_x.band1.
 Names feature_names(const Names& channels, const WindowConfig& window);
+/// The channels of which these are the features; empty if they are not.
+Names channels_behind(const Names& features, const WindowConfig& window);
 
 /// Collects the windows that a source's samples end, each with the label, weight, time and scores of its last sample.
 class WindowRows {

@@ -31,6 +31,24 @@ void require(Status status) {
     if (status != Status::ok) fail("{}", describe(status));
 }
 
+/// Gives a model that is about to be loaded what the operator has set for the one before.
+void inherit(NamedModel& named, const NamedModel& old, const std::string& name) {
+    const std::string mismatch = mismatch_of(shape_of(named), shape_of(old), "the daemon's model");
+    if (!mismatch.empty()) fail("in {}, {}; its sources would be refused, so reset the daemon first", name, mismatch);
+    if (named.channels.empty()) named.channels = old.channels;
+
+    SignalConfig signal = *named.model.config().signal;
+    if (signal.dwell == SignalConfig().dwell) signal.dwell = old.model.config().signal->dwell;
+    if (signal.sensitivity == SignalConfig().sensitivity) signal.sensitivity = old.model.config().signal->sensitivity;
+    adjust(named.model, signal);
+
+    if (old.model.is_frozen()) named.model.freeze();
+    const Baseline& healthy = *old.model.baseline();
+    if (healthy.is_commissioned() && named.model.baseline()->take_over(healthy) != Status::ok)
+        fail("{} has other windows, another metric or too few contexts to keep what is healthy; decommission first",
+             name);
+}
+
 }  // namespace
 
 Controller::Controller(zmq::context_t& context, const Options& options, LiveModel& live, Learner& learner,
@@ -115,6 +133,11 @@ void Controller::change(const v1::Request& request, NamedModel& named) {
         case v1::Request::COMMISSION:
             // With the samples of the open mini-batch.
             live_.announce_change();
+            for (const Context& context : model.codebook().contexts()) {
+                if (model.baseline()->is_alarming(context.id))
+                    fail("context {} is alarming, and would become healthy; accept it, reset, or decommission first",
+                         context.id);
+            }
             require(model.baseline()->commission());
             break;
         case v1::Request::DECOMMISSION:
@@ -143,9 +166,7 @@ void Controller::load(const std::string& snapshot) {
     NamedModel named = options_.model.agreeing(model_from(bytes, name), name);
     check_model(options_, named);
     if (named.model.codebook().contexts().empty()) fail("{}: {}", name, describe(Status::not_ready));
-    const std::string mismatch =
-        live_.named() != nullptr ? mismatch_of(shape_of(named), shape_of(*live_.named()), "the daemon's model") : "";
-    if (!mismatch.empty()) fail("in {}, {}; its sources would be refused, so reset the daemon first", name, mismatch);
+    if (live_.named() != nullptr) inherit(named, *live_.named(), name);
     keeper_.load(std::move(named));
     log(Level::info, "loaded a model of {} samples", live_.named()->model.tally().accepted);
 }

@@ -69,7 +69,7 @@ void Intake::take_batch(const Pause& pause) {
 std::string Intake::admit_shape() {
     std::string refusal = refusal_of(batch_, live_.named(), options_);
     if (refusal.empty() || live_.named() == nullptr || !live_.probation.is_running()) return refusal;
-    if (!live_.probation.note_refused(shape_of(batch_)) || !objection_to(shape_of(batch_), options_).empty())
+    if (!live_.probation.note_refused(shape_of(batch_)) || !refusal_of(batch_, nullptr, options_).empty())
         return refusal;
     try {
         const std::filesystem::path aside = keeper_.displace();

@@ -53,7 +53,7 @@ void Learner::prepare_classifiers(Samples& samples, Outcome& outcome) {
 
 Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::uint64_t index, const Pause& pause) {
     const bool is_first = live_.named() == nullptr;
-    if (is_first) live_.create(batch.channels());
+    if (is_first) live_.create(batch);
     NamedModel& named = *live_.named();
     const bool are_features = has_features(batch, named);
     const bool is_windowed = named.model.config().window().length != 0 && !are_features;
@@ -72,6 +72,7 @@ Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::u
         outcome.taken +=
             part.count - (is_windowed ? learn_windows(part, origin.after(first), track, outcome.rejected_for)
                                       : learn_rows(part, origin.after(first), track, outcome.rejected_for));
+        track.next_run_and_index = {origin.run, origin.first_index + first + part.count};
         pause();
     }
     outcome.assignments = track.dwell.samples() - dwell_before.samples();
@@ -97,7 +98,6 @@ std::uint64_t Learner::learn_rows(const Samples& rows, const Origin& origin, Tra
 
 std::uint64_t Learner::learn_windows(const Samples& samples, const Origin& origin, Track& track, Reasons& reasons) {
     if (track.next_run_and_index != std::pair(origin.run, origin.first_index)) track.windows->restart();
-    track.next_run_and_index = {origin.run, origin.first_index + samples.count};
     const std::uint32_t hop = live_.named()->model.config().window().step();
     std::uint64_t rejected = 0;
     for (std::size_t done = 0; done < samples.count;) {

@@ -2,6 +2,7 @@
 
 #include "common/codebook_message.hpp"
 #include "service/log.hpp"
+#include "service/shapes.hpp"
 
 namespace ambit::service {
 
@@ -11,7 +12,7 @@ static_assert(v1::Event::BORN == 1 + static_cast<int>(Event::Kind::born) &&
               v1::Event::RETIRED == 1 + static_cast<int>(Event::Kind::retired));
 
 LiveModel::LiveModel(const Options& options, Reservation& reservation, Broadcaster& broadcaster)
-    : tracks(options.max_track_memory()),
+    : tracks(options.max_track_memory(), [this](Track& track) { reporter.end_alarm(track); }),
       reporter(broadcaster),
       waiting_room(options.label_window),
       options_(options),
@@ -29,8 +30,9 @@ void LiveModel::go_on_from(std::optional<NamedModel> saved, bool is_on_probation
     adopt(*std::move(saved));
 }
 
-void LiveModel::create(std::uint32_t channels) {
-    adopt({options_.model.create_model(channels), {}});
+void LiveModel::create(const v1::Batch& batch) {
+    const Shape shape = source_shape_of(batch, options_);
+    adopt({options_.model.create_model(shape.channels), shape.names});
     probation.start();
 }
 
@@ -53,10 +55,6 @@ void LiveModel::load(NamedModel named) {
     if (!named_) return replace(std::move(named));
     const Model& old = named_->model;
     Model& model = named.model;
-    if (old.is_frozen()) model.freeze();
-    if (old.baseline()->is_commissioned() && !model.baseline()->is_commissioned()) model.baseline()->commission();
-    if (named.channels.empty()) named.channels = named_->channels;
-
     const bool is_same = model.codebook().fingerprint() == old.codebook().fingerprint() && model.is_frozen();
     if (model.config().window() != old.config().window()) end_tracks();
     if (!is_same || model.config().signal->dwell != old.config().signal->dwell)
@@ -92,9 +90,6 @@ void LiveModel::end_lineage() {
 }
 
 void LiveModel::end_tracks() {
-    tracks.for_each([&](Track& track) {
-        if (track.alarm.is_on()) reporter.publish_alarm(track, false);
-    });
     tracks.clear();
     waiting_room = WaitingRoom(options_.label_window);
 }

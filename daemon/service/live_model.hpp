@@ -21,13 +21,13 @@ public:
     /// Call it once, before anything else.
     void go_on_from(std::optional<NamedModel> saved, bool is_on_probation);
     /// For the first batch, when there is no model.
-    void create(std::uint32_t channels);
+    void create(const v1::Batch& batch);
     /// Takes back a `create` whose batch had nothing to learn.
     void discard();
     /// Starts a new lineage, with this model or none.
     void replace(std::optional<NamedModel> named);
-    /// Goes on with a model of the same sources. It is frozen and commissioned if the one before was. Windows and
-    /// alarms go on if they can, and the lineage does if the codebook is the same.
+    /// Goes on with a model of the same sources. Windows and alarms go on if they can, and the lineage does if
+    /// the codebook is the same.
     void load(NamedModel named);
 
     /// Null until the first valid batch.

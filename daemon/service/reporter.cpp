@@ -102,6 +102,13 @@ void Reporter::on_alarm(const Alarm& alarm, std::size_t position) {
     publish_alarm(job_->track, alarm.is_on());
 }
 
+void Reporter::end_alarm(Track& track) {
+    if (!track.alarm.is_on()) return;
+    track.alarm_event.set_run(track.next_run_and_index.first);
+    track.alarm_event.set_index(track.next_run_and_index.second - 1);
+    publish_alarm(track, false);
+}
+
 void Reporter::publish_alarm(Track& track, bool is_on) {
     v1::AlarmEvent& event = track.alarm_event;
     event.set_is_on(is_on);

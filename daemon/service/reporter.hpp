@@ -22,8 +22,8 @@ public:
 
     /// Has the model learn a part, and publishes whatever somebody subscribes to.
     Tally learn(NamedModel& named, const Origin& origin, const Samples& part, Track& track);
-    /// Repeats the track's last alarm event, as a start or an end.
-    void publish_alarm(Track& track, bool is_on);
+    /// For a track that is dropped: any alarm ends at its last sample.
+    void end_alarm(Track& track);
     /// Call it from the model's listener, with the first sample of a new codebook, before that is published.
     void publish_before(std::uint64_t first_sample);
     /// Puts the results for a part in a reply, and neither learns nor publishes.
@@ -47,6 +47,7 @@ private:
     void describe_assignments(const Origin& origin, std::size_t first, std::size_t end, v1::Assignments& message) const;
     void publish_predictions(const Fusion& fusion, const Origin& origin, const Samples& part);
     void on_alarm(const Alarm& alarm, std::size_t position) override;
+    void publish_alarm(Track& track, bool is_on);
     /// Replaces the nearest contexts with the steady ones.
     void follow_dwell(std::size_t first, std::size_t end);
     void publish_until(std::size_t end);

@@ -1,5 +1,6 @@
 #include "service/shapes.hpp"
 
+#include "common/window_rows.hpp"
 #include "service/tracks.hpp"
 
 namespace ambit::service {
@@ -11,6 +12,12 @@ constexpr const char* windows_too_large = "one source's window needs more than h
 
 Shape shape_of(const v1::Batch& batch) {
     return {batch.channels(), {batch.channel_names().begin(), batch.channel_names().end()}};
+}
+
+Shape source_shape_of(const v1::Batch& batch, const Options& options) {
+    const Shape shape = shape_of(batch);
+    const Names channels = channels_behind(shape.names, options.model.window());
+    return channels.empty() ? shape : Shape{static_cast<std::uint32_t>(channels.size()), channels};
 }
 
 Shape shape_of(const NamedModel& named) { return {named.model.config().source_channels(), named.channels}; }
@@ -55,7 +62,7 @@ bool has_features(const v1::Batch& batch, const NamedModel& named) {
 
 std::string refusal_of(const v1::Batch& batch, const NamedModel* named, const Options& options) {
     if (batch.channels() == 0) return {};
-    if (named == nullptr) return objection_to(shape_of(batch), options);
+    if (named == nullptr) return objection_to(source_shape_of(batch, options), options);
     // Nearly every batch ends here, without a copy of its names.
     const bool are_names_right =
         batch.channel_names().empty() || std::ranges::equal(batch.channel_names(), named->channels);

@@ -8,6 +8,8 @@
 namespace ambit::service {
 
 Shape shape_of(const v1::Batch& batch);
+/// For a new model. The batch may have the features of the options' windows already, as a recording does.
+Shape source_shape_of(const v1::Batch& batch, const Options& options);
 /// That of its sources.
 Shape shape_of(const NamedModel& named);
 

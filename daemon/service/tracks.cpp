@@ -30,6 +30,7 @@ Track& Tracks::of(const std::string& source, const Config& config) {
             });
             log(Level::warning, "there is room to follow {} sources, so {} loses its window, dwell and alarm",
                 tracks_.size(), in_quotes(idlest->first));
+            on_drop_(idlest->second);
             tracks_.erase(idlest);
         }
         Track track{std::nullopt, made(Alarm::create(config.channels)), Dwell(config.signal->dwell)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "ambit/alarm.hpp"
@@ -14,7 +15,7 @@ struct Track {
     std::optional<Windows> windows;
     Alarm alarm;
     Dwell dwell;
-    /// Where the window's samples go on without a gap.
+    /// Where its samples go on without a gap.
     std::pair<std::uint64_t, std::uint64_t> next_run_and_index = {};
     /// The last start or end.
     v1::AlarmEvent alarm_event = {};
@@ -28,11 +29,16 @@ public:
     /// What one takes for a model with this config.
     static std::size_t bytes_for(const Config& config);
 
-    explicit Tracks(std::size_t most_bytes) : most_bytes_(most_bytes) {}
+    /// `on_drop` gets each track that is dropped or cleared.
+    Tracks(std::size_t most_bytes, std::function<void(Track&)> on_drop)
+        : most_bytes_(most_bytes), on_drop_(std::move(on_drop)) {}
 
     /// Valid until the next call. The config is the same until `clear`.
     Track& of(const std::string& source, const Config& config);
-    void clear() { tracks_.clear(); }
+    void clear() {
+        for_each(on_drop_);
+        tracks_.clear();
+    }
 
     template <class Visit>
     void for_each(Visit visit) {
@@ -41,6 +47,7 @@ public:
 
 private:
     std::size_t most_bytes_;
+    std::function<void(Track&)> on_drop_;
     std::map<std::string, Track> tracks_;
     std::uint64_t uses_ = 0;
 };

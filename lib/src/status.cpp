@@ -114,7 +114,8 @@ const char* describe(Status status) {
         case Status::not_commissioned:
             return "the model is not commissioned, so every context counts as healthy already";
         case Status::no_room_to_accept:
-            return "there is no room to accept more contexts; commission the model anew while all is healthy";
+            return "there is no room to accept more contexts; reset the model, and commission it anew while all is "
+                   "healthy";
     }
     return "unknown status";
 }

@@ -38,7 +38,7 @@ class Table:
                                  "--scale", "none", "--fuzziness", M, *(["-k", k] if k else []), *options, "-o", model)
         self.v = np.array([context["centroid"] for context in self.report["contexts"]])
         ids = [context["id"] for context in self.report["contexts"]]
-        columns = range(4 + len(ids))
+        columns = range(5 + len(ids))
         text = ambit("assign", model, self.path, "--memberships").stdout
         assigned = np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1, usecols=columns)
         self.owners = np.array([ids.index(each) for each in assigned[:, 0]])

@@ -166,6 +166,28 @@ def test_a_fault_alarms_through_learning_and_a_crash_until_it_is_accepted(daemon
     assert rf"{new} winter\x1b[2J" in ambit("show", daemon.directory / "model.ambit").stdout
 
 
+def test_neither_a_second_commission_nor_a_loaded_model_silences_a_fault(daemon, proto, tmp_path):
+    healthy = blobs(2000, channels=3, groups=2)
+    faulty = blobs(1000, channels=3, groups=1) + [0, 200, 0]
+    feed(daemon.start("--dwell", 3, "--sensitivity", 0.5), healthy)
+    daemon.run("ctl", "commission")
+    daemon.stop()
+    alarms = Watcher(daemon.start(), b"alarms/", proto.AlarmEvent)
+    feed(daemon, faulty)
+    assert "would become healthy" in daemon.run("ctl", "commission", succeeds=False).stderr
+
+    both = write_table(tmp_path / "both.csv", np.r_[healthy, faulty], "a,b,c")
+    ambit("learn", both, *WINDOW, "-o", tmp_path / "m")
+    assert "decommission first" in daemon.run("ctl", "load", tmp_path / "m", succeeds=False).stderr
+    ambit("learn", both, "-o", tmp_path / "m")
+    model = json.loads(daemon.run("ctl", "load", tmp_path / "m", "--json").stdout)
+    assert (model["dwell"], model["sensitivity"]) == (3, 0.5)
+    assert [context["centroid"][1] > 100 for context in model["contexts"] if context["alarming"]] == [True]
+    feed(daemon, faulty[:500])
+    daemon.run("ctl", "reset")
+    assert [(event.is_on, event.index > 20) for event in alarms.all()] == [(True, False), (False, True)]
+
+
 @pytest.mark.parametrize("options", [["--half-life", 500, "--expiry", 3000], ["--algorithm", "gk"]])
 def test_a_frozen_daemon_holds_still_through_a_crash_and_resumes(daemon, options):
     feed(daemon.start(*options), blobs(2000, channels=3, groups=3))

@@ -85,6 +85,44 @@ TEST_CASE("a channel that wanders is given room, whether it was learned or fitte
     CHECK(watched.alarming_in(Stream(2).at({level, 6}, 50, 0.1F)) > 30);
 }
 
+TEST_CASE("a channel that is seldom sampled alarms, and one that has died stops") {
+    const auto sparse = [](float level, std::size_t count) {
+        Stream stream = Stream(2).at({0, level}, count, 1);
+        for (std::size_t i = 0; i < count; ++i) stream.values[2 * i + 1] = i % 10 == 0 ? stream[i][1] : missing;
+        return stream;
+    };
+    Watched watched({.channels = 2, .contexts = 1});
+    CHECK(watched.alarming_in(sparse(0, 5000)) == 0);
+    watched.model.baseline()->commission();
+    CHECK(watched.alarming_in(sparse(6, 1000)) > 850);
+    watched.alarming_in(Stream(2).at({0, missing}, 10000, 1));
+    CHECK_FALSE(watched.alarm.is_on());
+}
+
+TEST_CASE("a context that spans two levels still alarms well beyond them") {
+    Watched watched({.channels = 1, .contexts = 1});
+    watched.alarming_in(Stream(1).regimes({{-1}, {1}}, 2000, 0.01F));
+    watched.model.baseline()->commission();
+    CHECK(watched.alarming_in(Stream(1).at({35}, 100, 0.01F)) > 80);
+}
+
+TEST_CASE("a model that takes over a baseline alarms as the other does") {
+    Watched old;
+    Watched fresh({.channels = 3, .contexts = 4});
+    const Stream faulty = Stream(3, 2).at({50, 80, 1000}, 1000, 1);
+    old.get_to_know();
+    fresh.get_to_know();
+    fresh.alarming_in(faulty);
+    CHECK(fresh.model.baseline()->take_over(*old.model.baseline()) == Status::not_commissioned);
+    old.model.baseline()->commission();
+    CHECK(Watched({.channels = 2}).model.baseline()->take_over(*old.model.baseline()) == Status::incompatible_model);
+    REQUIRE(fresh.model.baseline()->take_over(*old.model.baseline()) == Status::ok);
+    fresh.model = *load(save(fresh.model));
+    const Stream both = Stream(faulty).regimes(healthy, 200, 1);
+    CHECK(fresh.learn(both.samples()) == old.learn(both.samples()));
+    CHECK(fresh.model.baseline()->is_alarming(id_at(fresh.model, {50, 80, 1000})));
+}
+
 TEST_CASE("a new regime alarms until it is learned; once commissioned, until it is accepted") {
     Config config{.channels = 3, .contexts = GENERATE(0U, 4U), .half_life = GENERATE(0.0, 2000.0)};
     config.algorithm = GENERATE(as<Algorithm>{}, kmeans, fuzzy, gustafson_kessel);

@@ -20,6 +20,9 @@ public:
     /// Has it follow the model again.
     virtual void decommission() = 0;
     virtual bool is_commissioned() const = 0;
+    /// Becomes a copy of another model's, so that swapping models does not change what is healthy. Fails with
+    /// `not_commissioned`, `incompatible_model` or `no_room_to_accept`.
+    virtual Status take_over(const Baseline& other) = 0;
 
     /// Declares a context healthy, as it is now. Fails with `unknown_context`, `not_commissioned` or
     /// `no_room_to_accept`.

@@ -10,6 +10,9 @@ namespace {
 
 /// The share of each sample in the recent mean square.
 constexpr float pace = 1.0F / 16;
+/// That of a missing value, which counts as healthy. A channel that is seldom sampled can still alarm, and one that has
+/// died does not alarm for ever.
+constexpr float absent_pace = pace / 256;
 /// Keeps the level of a channel that never moves from becoming denormal, which is slow.
 constexpr float least_square = 1e-6F;
 
@@ -50,9 +53,9 @@ private:
         std::uint32_t beyond = 0;
         for (std::size_t c = 0; c < levels.size(); ++c) {
             const float spreads = (sample.values[c] - sample.centroid[c]) * sample.gains[c];
-            // In this order a missing value counts as healthy.
+            // In this order a missing value gives the least.
             const float square = std::min(std::max(least_square, spreads * spreads), ceiling);
-            levels[c] += pace * (square - levels[c]);
+            levels[c] += (std::isnan(spreads) ? absent_pace : pace) * (square - levels[c]);
             beyond += levels[c] > limit ? 1 : 0;
         }
         if ((beyond != 0) == alarm_.is_on_) return;
@@ -77,11 +80,11 @@ private:
 
     void teach(const signal::Norm::Placed& sample, bool has_weight, std::uint64_t number) {
         const ContextId context = has_weight ? sample.context : no_context;
-        if (std::exchange(alarm_.previous_context_, no_context) == context && context != no_context)
-            norm_.note_step(alarm_.previous_.data(), sample.values, stride_);
+        const bool follows = std::exchange(alarm_.previous_context_, no_context) == context && context != no_context;
+        if (follows) norm_.note_step(alarm_.previous_.data(), sample.values, stride_);
         if (stride_ != 1 && number % later_stride != 0) return;
         alarm_.previous_context_ = context;
-        std::copy_n(sample.values, alarm_.previous_.size(), alarm_.previous_.begin());
+        if (!follows) std::copy_n(sample.values, alarm_.previous_.size(), alarm_.previous_.begin());
     }
 
     Alarm& alarm_;

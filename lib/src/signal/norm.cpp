@@ -24,6 +24,8 @@ constexpr double least_pairs = 16;
 constexpr double slow_allowance = 4;
 /// And until it has been seen for some thousands of its own correlation times, its variance understates its range.
 constexpr double correlation_times_needed = 4000;
+/// A context that spans two levels looks like a slow wander too, and must not deafen the alarm.
+constexpr double widest_wander = 100;
 
 constexpr double polled_points = 15;
 
@@ -45,9 +47,10 @@ Norm::Norm(stream::Learner& learner, const detail::BaselineMemory& memory)
       steps_(memory.steps),
       pairs_(memory.pairs) {}
 
-void Norm::note_step(const float* from, const float* to, std::uint32_t weight) {
+void Norm::note_step(float* last, const float* values, std::uint32_t weight) {
     for (std::size_t c = 0; c < config_.channels; ++c) {
-        const double step = static_cast<double>(to[c]) - from[c];
+        const double step = static_cast<double>(values[c]) - last[c];
+        last[c] = std::isnan(values[c]) ? last[c] : values[c];
         steps_[c] += std::isnan(step) ? 0 : weight * step * step;
         pairs_[c] += std::isnan(step) ? 0 : weight;
     }
@@ -60,7 +63,7 @@ double Norm::wander_of(std::size_t channel, double variance) const {
     // This is (1 + r) / (1 - r) for a lag-1 autocorrelation of r: the samples that it takes to forget a value.
     const double memory = std::clamp(4 * variance * pairs / std::max(steps_[channel], 1e-300) - 1, 1.0, pairs);
     const double brief = std::min(memory, slow_allowance);
-    return brief + correlation_times_needed * (memory - brief) / pairs;
+    return std::min(brief + correlation_times_needed * (memory - brief) / pairs, widest_wander);
 }
 
 void Norm::derive_gains(std::uint32_t first, std::uint32_t end) {
@@ -77,7 +80,13 @@ void Norm::derive_gains(std::uint32_t first, std::uint32_t end) {
         });
         pooled = samples > 0 ? pooled / samples : 0;
         const double wander = wander_of(c, pooled);
-        const bool is_ignored = std::isinf(learner_.engine().codebook().channel_scales[c]);
+        const float scale = learner_.engine().codebook().channel_scales[c];
+        const bool is_ignored = std::isinf(scale);
+        // A wandering channel has less say in which context is nearest, or others would be blamed for its moves. The
+        // contexts that are kept also keep their borders, unless the channel had no say in them.
+        float& own_scale = contexts_.channel_scales[c];
+        if (first == 0 || own_scale == 0 || std::isinf(own_scale))
+            own_scale = std::max(scale, scale != 0 ? static_cast<float>(std::sqrt(pooled * wander)) : 0);
         for (std::uint32_t own = first; own < end; ++own) {
             const Slot slot = drafts_[own].node;
             const double known = samples_in(slot) / borrowing_samples;
@@ -103,11 +112,6 @@ void Norm::copy_contexts(std::uint32_t kept, IsWanted is_wanted) {
         ++count;
     }
     derive_gains(kept, count);
-    // The contexts that are kept also keep their borders, unless a channel had no say in them.
-    for (std::size_t c = 0; c < config_.channels; ++c) {
-        float& scale = contexts_.channel_scales[c];
-        if (kept == 0 || scale == 0 || std::isinf(scale)) scale = plain.channel_scales[c];
-    }
     contexts_.copy(drafts_.first(count), contexts_.channel_scales);
     contexts_.version = plain.version;
 }
@@ -124,7 +128,7 @@ void Norm::survey(const Samples& table) {
     ContextId context = no_context;
     place(table, [&](const Placed& sample, std::size_t /*position*/) {
         if (std::exchange(context, sample.context) == sample.context && context != no_context)
-            note_step(previous.data(), sample.values, 1);
+            return note_step(previous.data(), sample.values, 1);
         std::copy_n(sample.values, previous.size(), previous.begin());
     });
     std::ranges::fill(previous, 0.0F);
@@ -141,6 +145,25 @@ Status Norm::commission() {
 void Norm::decommission() {
     is_commissioned_ = false;
     copy_contexts(0, [](const Context&) { return true; });
+}
+
+Status Norm::take_over(const Baseline& other) {
+    const Norm& from = static_cast<const Norm&>(other);
+    if (!from.is_commissioned_) return Status::not_commissioned;
+    const Config& own = learner_.config();
+    const Config& theirs = from.learner_.config();
+    if (own.channels != theirs.channels || own.window() != theirs.window() ||
+        (own.metric == cosine) != (theirs.metric == cosine))
+        return Status::incompatible_model;
+    const std::span<const Context> healthy = from.contexts_.contexts();
+    if (healthy.size() > config_.contexts) return Status::no_room_to_accept;
+    if (&from == this) return Status::ok;
+    contexts_.copy(healthy, from.contexts_.channel_scales);
+    std::ranges::copy(from.gains_.first(healthy.size()), gains_[0].begin());
+    std::ranges::copy(from.steps_, steps_.begin());
+    std::ranges::copy(from.pairs_, pairs_.begin());
+    is_commissioned_ = true;
+    return Status::ok;
 }
 
 bool Norm::is_part_of(const Context& plain, ContextId id) const {

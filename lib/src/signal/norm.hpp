@@ -24,6 +24,7 @@ public:
     Status commission() override;
     void decommission() override;
     bool is_commissioned() const override { return is_commissioned_; }
+    Status take_over(const Baseline& other) override;
     Status accept(ContextId id) override;
     bool is_alarming(ContextId id) const override;
 
@@ -54,8 +55,9 @@ public:
 
     /// Whether it takes `note_step`.
     bool is_learning() const { return !is_commissioned_ && !learner_.is_frozen; }
-    /// For consecutive samples of one source in one context. They stand for `weight` such pairs.
-    void note_step(const float* from, const float* to, std::uint32_t weight);
+    /// For consecutive samples of one source in one context, which stand for `weight` such pairs. `last` gets the
+    /// values that are present, so a channel that is seldom sampled has steps too.
+    void note_step(float* last, const float* values, std::uint32_t weight);
 
 private:
     template <class Visit>
