@@ -8,7 +8,6 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus>=3.3)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET GLOBAL libzmq>=4.3)
-find_library(AMBIT_CSV_LIBRARY csv REQUIRED)
 
 add_library(ambit_client client/control.cpp client/endpoints.cpp client/keys.cpp client/publisher.cpp client/router.cpp
     client/subscriber.cpp client/utf8.cpp client/wire.cpp)
@@ -34,11 +33,14 @@ target_include_directories(ambit_service SYSTEM PRIVATE ${AMBIT_XXHASH_INCLUDE})
 add_executable(ambitd service/main.cpp)
 target_link_libraries(ambitd PRIVATE ambit_service)
 
-add_executable(ambit_cli cli/assign.cpp cli/csv_file.cpp cli/ctl.cpp cli/eval.cpp cli/feed.cpp cli/fit.cpp
-    cli/fit_report.cpp cli/input_file.cpp cli/keygen.cpp cli/layout.cpp cli/learn.cpp cli/listening.cpp cli/main.cpp cli/merge.cpp
-    cli/printing.cpp cli/record.cpp cli/row_reader.cpp cli/scorecard.cpp cli/show.cpp cli/status.cpp cli/study.cpp cli/table_reader.cpp cli/watch.cpp)
+add_executable(ambit_cli cli/assign.cpp cli/ctl.cpp cli/eval.cpp cli/feed.cpp cli/fit.cpp cli/fit_report.cpp
+    cli/keygen.cpp cli/layout.cpp cli/learn.cpp cli/listening.cpp cli/main.cpp cli/merge.cpp cli/printing.cpp
+    cli/record.cpp cli/scorecard.cpp cli/show.cpp cli/status.cpp cli/study.cpp cli/watch.cpp
+    cli/table/cells.cpp cli/table/columns.cpp cli/table/header.cpp cli/table/input_file.cpp cli/table/lines.cpp
+    cli/table/numbers.cpp cli/table/roles.cpp cli/table/row_reader.cpp cli/table/survey.cpp cli/table/table_reader.cpp
+    cli/table/time_stamps.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
-target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq Threads::Threads ZLIB::ZLIB ${AMBIT_CSV_LIBRARY})
+target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::zmq Threads::Threads ZLIB::ZLIB)
 
 foreach(target ambit_client ambit_common ambit_service ambitd ambit_cli)
     ambit_warnings(${target})

@@ -12,8 +12,6 @@ class ResultRows {
 public:
     ResultRows(const Model& model, const std::string& name, const Assign& options, bool has_indices)
         : model_(model),
-          alarm_(*Alarm::create(model.config().channels)),
-          dwell_(model.config().signal->dwell),
           has_indices_(has_indices),
           codebook_(model.codebook()),
           fusion_(model.fusion() != nullptr && model.fusion()->class_count() != 0 ? model.fusion() : nullptr),
@@ -25,21 +23,30 @@ public:
         class_columns_ = options.wants_probabilities ? labels_.size() : 0;
     }
 
-    void print_header() const {
-        fmt::print("context,distance,novelty,outlier,alarm{}", has_indices_ ? ",index" : "");
-        for (const Context& context : membership_columns_) fmt::print(",membership_{}", context.id);
-        if (fusion_ != nullptr) fmt::print(",label,probability");
+    /// A result that has the name of one of the `kept` columns is renamed.
+    void print_header(std::span<const Column> kept) const {
+        Names names{"context", "distance", "novelty", "outlier", "alarm"};
+        if (has_indices_) names.emplace_back("index");
+        for (const Context& context : membership_columns_) names.push_back(fmt::format("membership_{}", context.id));
+        if (fusion_ != nullptr) names.insert(names.end(), {"label", "probability"});
         for (Class index = 0; index < class_columns_; ++index)
-            fmt::print(",{}", csv_cell(fmt::format("probability_{}", fusion_->label_of(index))));
-        fmt::print("\n");
+            names.push_back(fmt::format("probability_{}", fusion_->label_of(index)));
+        for (std::string& name : names) {
+            while (std::ranges::count(kept, name, &Column::name) != 0) name.insert(0, "ambit_");
+            name = csv_cell(name);
+        }
+        for (const Column& column : kept) fmt::print("{},", csv_cell(column.name));
+        fmt::print("{}\n", fmt::join(names, ","));
     }
 
-    const Dwell& dwell() const { return dwell_; }
+    const Followers& followers() const { return followers_; }
 
-    /// Returns how many were rejected. Windows have `indices`.
-    std::uint64_t print(const Samples& samples, std::span<const std::uint64_t> indices) {
+    /// For rows of one source. Returns how many were rejected.
+    std::uint64_t print(const Block& run) {
+        const Samples& samples = run.samples;
+        auto& [alarm, dwell] = followers_.of(run, model_.config());
         alarms_.resize(samples.count);
-        alarm_.judge(model_, samples, alarms_);
+        alarm.judge(model_, samples, alarms_);
         ids_.resize(samples.count);
         distances_.resize(samples.count);
         novelties_.resize(samples.count);
@@ -55,7 +62,9 @@ public:
         }
         text_.clear();
         for (std::size_t i = 0; i < samples.count; ++i) {
-            write_assignment(i, has_indices_ ? fmt::format(",{}", indices[i]) : "");
+            if (!run.cells.empty()) text_.append(run.cells[i]);
+            ids_[i] = dwell.follow(ids_[i], outliers_[i] != 0);
+            write_assignment(i, has_indices_ ? fmt::format(",{}", run.indices[i]) : "");
             if (fusion_ != nullptr) write_prediction(i);
             text_.push_back('\n');
         }
@@ -68,8 +77,8 @@ private:
         // Empty cells, so that the other rows stay beside their samples.
         if (ids_[i] == no_context) return text_.append(",,,," + index + std::string(membership_columns_.size(), ','));
         const fmt::appender out(text_);
-        fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}{}"), dwell_.follow(ids_[i], outliers_[i] != 0), distances_[i],
-                       novelties_[i], outliers_[i], alarms_[i], index);
+        fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}{}"), ids_[i], distances_[i], novelties_[i], outliers_[i],
+                       alarms_[i], index);
         for (const Context& context : membership_columns_) {
             fmt::format_to(out, FMT_COMPILE(",{}"), memberships_[i * codebook_.capacity() + context.slot]);
         }
@@ -84,8 +93,7 @@ private:
     }
 
     const Model& model_;
-    Alarm alarm_;
-    Dwell dwell_;
+    Followers followers_;
     bool has_indices_;
     Codebook codebook_;
     const Fusion* fusion_;
@@ -105,25 +113,23 @@ void print_assignments(NamedModel named, const std::string& name, const Assign& 
     constexpr std::size_t block = 1024;
     if (named.model.codebook().contexts().empty()) fail("{}: {}", name, describe(Status::not_ready));
     named = options.settings.agreeing(std::move(named), name);
-    TableReader reader(options.table, &named);
+    TableOptions table = options.table;
+    table.shows_progress = ::isatty(STDOUT_FILENO) == 0;
+    TableReader reader(table, &named);
     compare_experts(named.model, reader);
     // Experts that the model has not met have a say too, as they would in the daemon.
     if (!options.table.experts.empty()) make_room_or_fail(named.model, reader);
     RowReader rows(reader, named.model.config().window());
     ResultRows results(named.model, name, options, rows.has_windows());
-    results.print_header();
+    results.print_header(reader.columns().first(table.keeps_cells ? reader.columns().size() : 0));
     std::uint64_t rejected = 0;
-    while (const std::optional<Samples> samples = rows.next()) {
-        for (std::size_t first = 0; first < samples->count; first += block) {
-            rejected += results.print(samples->slice(first, std::min(block, samples->count - first)),
-                                      rows.indices().subspan(rows.has_windows() ? first : 0));
-        }
+    while (const std::optional<Block> some = rows.next()) {
+        some->for_each_run(block, [&](const Block& run) { rejected += results.print(run); });
         std::fflush(stdout);
     }
     rows.report(rejected);
-    const Dwell& dwell = results.dwell();
     if (named.model.config().signal->dwell != 0)
-        warn("{} switches, a rate of {}", dwell.switches(), percent(switch_rate(dwell.switches(), dwell.samples())));
+        warn("{} switches, a rate of {}", results.followers().switches(), percent(results.followers().switch_rate()));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 #include "ambit/fit.hpp"
 #include "ambit/v1/control.pb.h"
-#include "cli/table_options.hpp"
+#include "cli/table/table_options.hpp"
 #include "common/address.hpp"
 #include "common/model_options.hpp"
 

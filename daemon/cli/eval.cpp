@@ -27,12 +27,12 @@ void Eval::run() const {
     Study study(*this);
     study.require_classifiers();
     study.model().set_listener(&scorecard);
-    while (const std::optional<Samples> samples = study.next(block)) {
-        if (!samples->labels.empty()) score(study.model(), *samples, scorecard);
-        study.learn(*samples);
+    while (const std::optional<Block> rows = study.next(block)) {
+        if (!rows->samples.labels.empty()) score(study.model(), rows->samples, scorecard);
+        study.learn(*rows);
     }
-    study.check();
     if (scorecard.rows() == 0) fail("{}: no row has a label in column {}", study.table_name(), in_quotes(table.label));
+    study.check();
     if (scorecard.rows() <= block)
         warn("all {} labelled rows may have been in the first block, before any was learned; try a smaller --block",
              scorecard.rows());

@@ -40,7 +40,7 @@ std::vector<float> read_centres(const std::string& path, const Names& names, std
     TableReader reader(options);
     if (reader.channel_count() != channels)
         fail("{} has {} channels, but the table has {}", path, reader.channel_count(), channels);
-    const Samples centres = *reader.next(SIZE_MAX);
+    const Samples centres = reader.next(SIZE_MAX)->samples;
     return {centres.values, centres.values + centres.count * centres.channels};
 }
 
@@ -85,10 +85,8 @@ struct Candidate {
     Json figures;
 };
 
-Candidate fit_once(const GivenOptions& given, const Samples& table, const FitOptions& options,
-                   const TableReader& reader) {
-    const std::string& name = reader.name();
-    const std::uint32_t channels = reader.channel_count();
+Candidate fit_once(const GivenOptions& given, const Samples& table, const FitOptions& options, const std::string& name,
+                   std::uint32_t channels) {
     Settings settings = given.settings_for(channels);
     if (options.start == Start::given && settings.config.contexts == 0)
         settings.config.contexts = static_cast<std::uint32_t>(options.centres.size() / table.channels);
@@ -121,9 +119,9 @@ void Fit::run() const {
     if (!output.path.empty()) check_model_path(output.path);
     if (!path_file.empty()) check_path_file(path_file);
     TableReader reader(table);
-    const Settings settings = counts[0].settings_for(reader.channel_count());
+    RowReader rows(reader, counts[0].window());
+    const Settings settings = counts[0].settings_for(rows.source_channels());
     require_labels(settings.config, table);
-    RowReader rows(reader, settings.signal.window);
     Names names = reader.channel_names();
     if (rows.has_windows())
         names = feature_names(names.empty() ? numbered_names(reader.channel_count()) : names, settings.signal.window);
@@ -138,12 +136,13 @@ void Fit::run() const {
     const std::vector<float> centres =
         options.start == Start::given ? read_centres(start, names, settings.config.channels) : std::vector<float>();
     options.centres = centres;
-    const Samples all = *rows.next(SIZE_MAX);
+    const Samples all = rows.next(SIZE_MAX)->samples.timed({});
 
     std::optional<Candidate> best;
     Json comparison;
-    for (const GivenOptions& given : counts) {
-        Candidate candidate = fit_once(given, all, options, reader);
+    for (Progress progress; const GivenOptions& given : counts) {
+        if (progress.is_due()) progress.show(fmt::format("fit {} of {}", comparison.size() + 1, counts.size()));
+        Candidate candidate = fit_once(given, all, options, reader.name(), rows.source_channels());
         comparison.push_back({{"k", candidate.fitted.model.config().contexts},
                               {"objective", candidate.figures["objective"]},
                               {"indices", candidate.figures["indices"]}});
@@ -151,14 +150,13 @@ void Fit::run() const {
         if (!best || silhouette(candidate) > silhouette(*best)) best = std::move(candidate);
     }
     rows.report(best->fitted.model.tally().rejected);
-    reader.report_unusable_labels();
     warn_of_surprises(best->fitted.model, all.count);
     if (!path_file.empty()) {
         const std::string text = path_csv(best->fitted, names.empty() ? numbered_names(all.channels) : names);
         replace_file(path_file, std::as_bytes(std::span(text)));
     }
     if (model.freezes) best->fitted.model.freeze();
-    const NamedModel named{std::move(best->fitted.model), reader.channel_names()};
+    const NamedModel named{std::move(best->fitted.model), rows.source_names(), settings.is_timed};
     report_rejected_labels(reader.name(), rejected_labels(named.model));
     if (!output.path.empty()) write_model(output.path, named);
 

@@ -6,7 +6,7 @@ namespace ambit::cli {
 
 void Learn::run() const {
     Study study(*this);
-    while (const std::optional<Samples> samples = study.next()) study.learn(*samples);
+    while (const std::optional<Block> rows = study.next()) study.learn(*rows);
     study.check();
     study.finish();
     const v1::Codebook message = codebook_message(study.named());

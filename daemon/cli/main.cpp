@@ -19,27 +19,45 @@ Declared<Command> add(CLI::App& program, const char* name, const char* summary, 
 
 void add_table_options(CLI::App& flags, TableOptions& table) {
     const char* group = "Table options";
-    flags.add_option("FILE", table.path, "CSV with a row per sample, plain or gzipped; - is standard input")
-        ->required()
-        ->type_name("");
-    flags.add_option("--label", table.label, "A column of labels for the classifiers; it is never a channel")
-        ->type_name("COL")
-        ->group(group);
-    flags.add_option("--weight", table.weight, "A column of sample weights")->type_name("COL")->group(group);
-    const auto add_list = [&](const char* name, Names& names, const char* help) {
-        flags.add_option(name, names, help)
-            ->delimiter(',')
-            ->allow_extra_args(false)
-            ->type_name("COL,COL")
+    const auto add_text = [&](const char* name, auto& value, const char* type, const char* help) {
+        return flags.add_option(name, value, help)->allow_extra_args(false)->type_name(type)->group(group);
+    };
+    add_text("--label", table.label, "COL", "A column of labels for the classifiers; it is never a channel");
+    add_text("--weight", table.weight, "COL", "A column of sample weights");
+    add_text("--time", table.time, "COL,COL",
+             "The time stamps, in one column or several; the half-life is then a duration")
+        ->delimiter(',');
+    add_text("--columns", table.columns, "COL,COL", "The channels [all but text, time stamps and row counters]")
+        ->delimiter(',');
+    add_text("--ignore", table.ignored, "COL,COL", "Columns to leave out")->delimiter(',');
+    add_text("--experts", table.experts, "NAME,NAME",
+             "Outside classifiers, whose scores are in columns named EXPERT:LABEL")
+        ->delimiter(',');
+    add_text("--missing", table.missing, "VALUE", "A number or a word that stands for no value; it can be repeated");
+
+    group = "How the table is written, if its first lines leave a doubt";
+    const auto add_character = [&](const char* name, std::optional<char>& value,
+                                   const std::map<std::string, char>& choices, const char* help) {
+        flags
+            .add_option_function<std::string>(
+                name, [&value, choices](const std::string& text) { value = choices.at(text); }, help)
+            ->check(CLI::IsMember(choices).description(""))
+            ->type_name("CHAR")
             ->group(group);
     };
-    add_list("--columns", table.columns, "The channels [all other columns]");
-    add_list("--ignore", table.ignored, "Columns to leave out, such as time stamps");
-    flags.add_option("--experts", table.experts, "Outside classifiers, whose scores are in columns named EXPERT:LABEL")
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->type_name("NAME,NAME")
-        ->group(group);
+    add_character("--separator", table.separator, {{",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}},
+                  "One of , ; | tab space");
+    add_character("--decimal", table.decimal_mark, {{".", '.'}, {",", ','}}, "The decimal mark: . or ,");
+    add_text("--header", table.header_line, "LINE", "The line that has the names; 0 for none");
+    add_text("--time-format", table.time_format, "FORMAT", "As for strptime, such as '%d/%m/%Y %H:%M'")
+        ->needs("--time");
+}
+
+void add_table(CLI::App& flags, TableOptions& table) {
+    flags.add_option("FILE", table.path, "A table with a row per sample, plain or gzipped; - is standard input")
+        ->required()
+        ->type_name("");
+    add_table_options(flags, table);
 }
 
 void add_json_flag(CLI::App& flags, bool& wants_json) {
@@ -62,15 +80,16 @@ void add_peer_options(CLI::App& flags, Peer& daemon,
 }
 
 void add_assign_options(CLI::App& flags, Assign& assign) {
-    add_table_options(flags, assign.table);
+    add_table(flags, assign.table);
     add_model_options(flags, assign.settings, /*only_adjustable=*/true);
+    flags.add_flag("--keep", assign.table.keeps_cells, "Print the table's own columns before the results");
     flags.add_flag("--memberships", assign.wants_memberships,
                    "Add a column per context with the row's membership there");
     flags.add_flag("--probabilities", assign.wants_probabilities, "Add a column per class with its probability");
 }
 
 void add_study_options(CLI::App& flags, StudyOptions& study) {
-    add_table_options(flags, study.table);
+    add_table(flags, study.table);
     add_model_options(flags, study.model);
     flags.add_option("--reset-expert", study.reset_experts, "With --resume: forget these, because they were retrained")
         ->delimiter(',')
@@ -88,7 +107,7 @@ void add_study_commands(CLI::App& program) {
                    "Channels may be in any units. An empty cell, NA or NaN is a missing value.\n"
                    "With --label, each context also gets a classifier.\n\n"
                    "Examples:\n"
-                   "  ambit learn log.csv --ignore time -o pump.ambit\n"
+                   "  ambit learn log.csv -o pump.ambit\n"
                    "  ambit learn tomorrow.csv --resume pump.ambit -o pump.ambit");
     add_study_options(learn.flags, learn.command);
 
@@ -115,7 +134,7 @@ void add_fit_command(CLI::App& program) {
         "  ambit fit log.csv -k 2..20\n"
         "  ambit fit shapes.csv -k 3 --algorithm geodesic -o shapes.ambit\n"
         "  ambit fit faults.csv --label fault -k 6 --error-trained -o faults.ambit");
-    add_table_options(fit.flags, fit.command.table);
+    add_table(fit.flags, fit.command.table);
     add_model_options(fit.flags, fit.command.model);
     fit.flags.remove_option(fit.flags.get_option("--resume"));
     const char* group = "Solver options";
@@ -174,9 +193,9 @@ void add_daemon_commands(CLI::App& program) {
         add<Feed>(program, "feed", "Send a table to the daemon",
                   "It loses nothing: it waits for a daemon that is starting or busy, and returns when the daemon\n"
                   "has every row.\n\n"
-                  "Example:\n  ambit feed log.csv --ignore time --rate 1000");
+                  "Example:\n  ambit feed log.csv --rate 1000");
     feed.command.source = "feed";
-    add_table_options(feed.flags, feed.command.table);
+    add_table(feed.flags, feed.command.table);
     feed.flags
         .add_option("--source", feed.command.source, "The name under which the daemon counts these samples [feed]")
         ->type_name("NAME");
@@ -264,7 +283,7 @@ void add_ctl_command(CLI::App& program) {
 void add_record_command(CLI::App& program) {
     const auto record = add<Record>(
         program, "record", "Print the daemon's samples as CSV, until interrupted",
-        "Each row has its time, source, index, context (0 for an outlier), label, weight, channels and scores.\n"
+        "Each row has its time, source, index, context (0 for an outlier), label, scores, weight and channels.\n"
         "learn, fit, eval, assign and feed read it back. Gaps are reported on standard error.\n\n"
         "Example:\n  ambit record --contexts 3,4 > running.csv");
     record.flags.add_option("--contexts", record.command.contexts, "Only the samples of these [all]")

@@ -8,7 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/listening.hpp"
 #include "cli/printing.hpp"
-#include "cli/recording.hpp"
+#include "cli/table/recording.hpp"
 #include "common/files.hpp"
 
 namespace ambit::cli {
@@ -75,8 +75,9 @@ private:
         for (const v1::ScoreColumn& column : batch.score_columns()) titles.insert(title_of(column));
         score_titles_.assign(titles.begin(), titles.end());
         fmt::print("{}", fmt::join(recording_columns, ","));
-        for (const std::string& name : channels_) fmt::print(",{}", csv_cell(name));
         for (const std::string& title : titles) fmt::print(",{}", csv_cell(title));
+        fmt::print(",{}", recorded_weight);
+        for (const std::string& name : channels_) fmt::print(",{}", csv_cell(name));
         fmt::print("\n");
     }
 
@@ -84,17 +85,17 @@ private:
                                std::span<const int> places) {
         const v1::Batch& batch = message.batch();
         std::string line = fmt::format(
-            FMT_COMPILE("{},{},{},{},{},{}"), batch.times().empty() ? message.taken_at() : batch.times(i), source,
-            message.indices(i), message.context(), batch.labels().empty() ? "" : csv_cell(batch.labels(i)),
-            batch.weights().empty() ? 1 : batch.weights(i));
+            FMT_COMPILE("{},{},{},{},{}"), batch.times().empty() ? message.taken_at() : batch.times(i), source,
+            message.indices(i), message.context(), batch.labels().empty() ? "" : csv_cell(batch.labels(i)));
         const auto append = [&](float value) {
             line += ',';
             if (!std::isnan(value)) fmt::format_to(std::back_inserter(line), FMT_COMPILE("{}"), value);
         };
-        const auto channels = static_cast<int>(batch.channels());
-        for (int c = 0; c < channels; ++c) append(batch.values(i * channels + c));
         for (const int place : places)
             append(place < 0 ? std::nanf("") : batch.scores(i * batch.score_columns_size() + place));
+        append(batch.weights().empty() ? 1 : batch.weights(i));
+        const auto channels = static_cast<int>(batch.channels());
+        for (int c = 0; c < channels; ++c) append(batch.values(i * channels + c));
         return line += '\n';
     }
 

@@ -47,18 +47,23 @@ std::optional<NamedModel> Study::resumed(const StudyOptions& options) {
     return named;
 }
 
-const Config& Study::complete_model() {
-    if (!named_) named_ = {options_.model.create_model(reader_.channel_count()), reader_.channel_names()};
-    return model().config();
+void Study::complete_model() {
+    const bool is_new = !named_;
+    if (is_new) named_ = options_.model.create_model(rows_.source_channels(), rows_.source_names());
+    const bool ages = model().config().half_life != 0 || model().config().expiry != 0;
+    if (is_new && ages && reader_.has_times()) named_->is_timed = true;
+    if (!ages || model().is_frozen() || named_->is_timed == reader_.has_times()) return;
+    fail("{}", named_->is_timed
+                   ? "the half-life and the expiry are durations, so --time must name the column of time stamps"
+                   : "the model's half-life and expiry count samples, so it takes no --time");
 }
 
 Study::Study(const StudyOptions& options)
     : options_(options),
       named_(resumed(options)),
       reader_(options.table, named_ ? &*named_ : nullptr),
-      rows_(reader_, complete_model().window()),
-      alarm_(*Alarm::create(model().config().channels)),
-      dwell_(model().config().signal->dwell) {
+      rows_(reader_, named_ ? named_->model.config().window() : options.model.window()) {
+    complete_model();
     if (model().is_frozen() && !options.model.freezes)
         warn("{} is frozen, so only its classifiers learn", options.model.resume);
     if (model().config().needs_table())
@@ -73,34 +78,35 @@ Study::Study(const StudyOptions& options)
     labels_rejected_before_ = rejected_labels(model());
 }
 
-std::optional<Samples> Study::next(std::size_t block) {
-    std::optional<Samples> samples = rows_.next(block);
-    if (!samples) return samples;
-    const bool is_labelled = has_labels(*samples);
+std::optional<Block> Study::next(std::size_t block) {
+    std::optional<Block> rows = rows_.next(block);
+    if (!rows) return rows;
+    const bool is_labelled = has_labels(rows->samples);
     has_had_labels_ |= is_labelled;
     if (is_labelled && objection_.empty()) objection_ = make_room(model(), {});
-    if (!is_labelled || !objection_.empty()) samples->labels = {};
-    return samples;
+    if (!is_labelled || !objection_.empty()) rows->samples.labels = {};
+    return rows;
 }
 
-void Study::learn(const Samples& samples) {
-    ids_.resize(samples.count);
-    outliers_.resize(samples.count);
-    rejected_ += alarm_.learn(model(), samples, {.ids = ids_, .outliers = outliers_})->rejected;
-    for (std::size_t i = 0; i < samples.count; ++i) dwell_.follow(ids_[i], outliers_[i] != 0);
+void Study::learn(const Block& block) {
+    block.for_each_run(SIZE_MAX, [&](const Block& run) {
+        auto& [alarm, dwell] = followers_.of(run, model().config());
+        ids_.resize(run.count());
+        outliers_.resize(run.count());
+        rejected_ += alarm.learn(model(), run.samples, {.ids = ids_, .outliers = outliers_})->rejected;
+        for (std::size_t i = 0; i < run.count(); ++i) dwell.follow(ids_[i], outliers_[i] != 0);
+    });
 }
-
-double Study::switch_rate() const { return cli::switch_rate(dwell_.switches(), dwell_.samples()); }
 
 void Study::check() const {
+    if (named_->model.codebook().contexts().empty() && named_->model.tally().accepted != 0)
+        fail("{}: every row has the weight 0", reader_.name());
     rows_.report(rejected_);
-    if (named_->model.codebook().contexts().empty()) fail("{}: every row has the weight 0", reader_.name());
 }
 
 void Study::finish() {
     model().settle();
     if (options_.model.freezes) model().freeze();
-    reader_.report_unusable_labels();
     if (!has_had_labels_ && !options_.table.label.empty())
         warn("{}: no row has a label in column {}", reader_.name(), in_quotes(options_.table.label));
     if (options_.table.label.empty() && options_.model.values.contains("error-trained"))

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "ambit/alarm.hpp"
-#include "ambit/dwell.hpp"
 #include "cli/commands.hpp"
-#include "cli/row_reader.hpp"
+#include "cli/followers.hpp"
+#include "cli/table/row_reader.hpp"
 
 namespace ambit::cli {
 
@@ -22,7 +21,7 @@ void compare_experts(const Model& model, const TableReader& reader);
 /// A table and the model that is made of it. `learn` and `eval` both go through this, so that they agree.
 class Study {
 public:
-    /// Checks the options, and reads the table's first row. Keeps a reference to `options`.
+    /// Checks the options, and surveys the table. Keeps a reference to `options`.
     explicit Study(const StudyOptions& options);
 
     const std::string& table_name() const { return reader_.name(); }
@@ -33,26 +32,25 @@ public:
     void require_classifiers() { make_room_or_fail(model(), reader_); }
 
     /// As `RowReader::next`. The model has room for the labels that it returns.
-    std::optional<Samples> next(std::size_t block = 0);
-    void learn(const Samples& samples);
+    std::optional<Block> next(std::size_t block = 0);
+    void learn(const Block& block);
     /// Fails unless the model has learned something, and reports the rows that it rejected.
     void check() const;
     /// Settles the model and reports the labels that were left out. Freezes and saves it if that was asked for.
     void finish();
     /// Of the contexts as they were assigned while learning.
-    double switch_rate() const;
+    double switch_rate() const { return followers_.switch_rate(); }
 
 private:
     static std::optional<NamedModel> resumed(const StudyOptions& options);
-    /// Makes the model, unless one is resumed.
-    const Config& complete_model();
+    /// Makes the model, unless one is resumed, and checks that it counts time as the table does.
+    void complete_model();
 
     const StudyOptions& options_;
     std::optional<NamedModel> named_;
     TableReader reader_;
     RowReader rows_;
-    Alarm alarm_;
-    Dwell dwell_;
+    Followers followers_;
     std::vector<ContextId> ids_;
     std::vector<std::uint8_t> outliers_;
     std::uint64_t rejected_ = 0;

@@ -23,6 +23,7 @@ Names NamedModel::inputs() const {
 std::vector<std::byte> snapshot_of(const NamedModel& named) {
     nlohmann::json notes{{"channels", named.channels}};
     if (!named.context_names.empty()) notes["names"] = named.context_names;
+    if (named.is_timed) notes["timed"] = true;
     std::string text = notes.dump();
     // The state is JSON already, and may be large.
     if (!named.daemon_state.empty()) text.insert(text.size() - 1, R"(,"daemon":)" + named.daemon_state);
@@ -54,6 +55,7 @@ NamedModel model_from(std::span<const std::byte> snapshot, const std::string& na
         if (pair.is_array() && pair.size() == 2 && pair[0].is_number_unsigned() && pair[1].is_string())
             named.context_names[pair[0]] = pair[1];
     }
+    named.is_timed = notes.value("timed", nlohmann::json()) == true;
     if (notes.contains("daemon")) named.daemon_state = notes["daemon"].dump();
     return named;
 }

@@ -14,6 +14,8 @@ struct NamedModel {
     Model model;
     /// Of the sources, before any window. Empty if they have no names.
     Names channels;
+    /// Whether its half-life and expiry are in seconds.
+    bool is_timed = false;
     /// What a daemon needs to go on, as JSON; empty otherwise.
     std::string daemon_state = {};
     std::map<ContextId, std::string> context_names = {};

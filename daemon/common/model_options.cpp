@@ -48,6 +48,23 @@ constexpr ModelOption number_option(const char* name, const char* value_name, co
             is_adjustable};
 }
 
+template <auto field>
+constexpr ModelOption age_option(const char* name, const char* help) {
+    ModelOption option = number_option<field>(name, "SAMPLES|DURATION", help);
+    option.parse = [](std::string_view text, Settings& settings) {
+        constexpr std::pair<std::string_view, double> units[] = {
+            {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+        double& age = settings.config.*field;
+        for (const auto& [unit, seconds] : units) {
+            if (!text.ends_with(unit) || !parse_number(text.substr(0, text.size() - unit.size()), age)) continue;
+            age *= seconds;
+            return settings.is_timed = true;
+        }
+        return parse_number(text, age);
+    };
+    return option;
+}
+
 bool parse_contexts(std::string_view text, Settings& settings) {
     settings.config.contexts = 0;
     return text == "auto" || (parse_number(text, settings.config.contexts) && settings.config.contexts != 0);
@@ -187,8 +204,9 @@ constexpr ModelOption options[] = {
                                       "Above 1; the higher, the softer the borders of fuzzy contexts"),
     {"scale", "", "standard|none|S1,S2,...", "Divide each channel by its standard deviation, by nothing, or by these",
      parse_scale, show_scale},
-    number_option<&Config::half_life>("half-life", "SAMPLES", "The age at which a sample counts half; 0 never forgets"),
-    number_option<&Config::expiry>("expiry", "SAMPLES", "Retire a context that has been idle this long; 0 never does"),
+    age_option<&Config::half_life>(
+        "half-life", "The age at which a sample counts half, such as 5000, 90s, 30min, 2h or 7d; 0 never forgets"),
+    age_option<&Config::expiry>("expiry", "Retire a context that has been idle this long; 0 never does"),
     number_option<&Config::sketch_points>(
         "sketch-points", "N", "More give slightly better contexts for more memory; 0 chooses by the contexts"),
     number_option<&Config::seed>("seed", "N", "The same samples and seed give the same model"),
@@ -231,6 +249,8 @@ Settings applied(const GivenOptions& given, Settings settings) {
             fail("--{} takes {}, not {}{}", option.name, option.value_name, in_quotes(value->second),
                  is_choice ? fmt::format(" ({})", option.help) : "");
         }
+        // Whether the bands suit the window depends on their number, which comes next.
+        if (value->first == "features" && given.values.contains("bands")) continue;
         const std::size_t channels = settings.scales.size() / settings.signal.window.features_per_channel();
         const Status status = validate(config_of(settings, std::max<std::size_t>(1, channels)));
         if (status != Status::ok)
@@ -269,12 +289,12 @@ void GivenOptions::check_for_stream() const {
     if (applied(*this, {}).config.needs_table()) fail("{}; use 'ambit fit'", describe(Status::needs_table));
 }
 
-Model GivenOptions::create_model(std::uint32_t channels) const {
+NamedModel GivenOptions::create_model(std::uint32_t channels, Names names) const {
     check_for_stream();
     const Settings settings = settings_for(channels);
     Result<Model> model = Model::create(settings.config);
     if (!model) fail("{}", describe(model.error()));
-    return *std::move(model);
+    return {*std::move(model), std::move(names), settings.is_timed};
 }
 
 NamedModel GivenOptions::agreeing(NamedModel named, const std::string& name) const {

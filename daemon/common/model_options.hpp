@@ -15,6 +15,8 @@ struct Settings {
     std::vector<float> scales;
     FusionConfig fusion = default_fusion;
     SignalConfig signal = {};
+    /// Whether the half-life or the expiry was given as a duration.
+    bool is_timed = false;
 };
 
 /// An option that shapes a model. Its flag, its help and its check against a saved model all follow from this.
@@ -51,7 +53,7 @@ struct GivenOptions {
     WindowConfig window() const;
     /// Fails if the method needs a table.
     void check_for_stream() const;
-    Model create_model(std::uint32_t channels) const;
+    NamedModel create_model(std::uint32_t channels, Names names) const;
     /// Reads a model to go on from, and fails on an option that contradicts it.
     NamedModel read_agreeing(const std::filesystem::path& path) const {
         return agreeing(read_model(path), path.string());

@@ -61,6 +61,11 @@ Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::u
     if (named.channels.empty() && !are_features) named.channels = shape_of(batch).names;
 
     Samples samples = samples_of(batch).slice(skip, wire::length_of(batch) - skip);
+    if (named.is_timed && samples.times.empty()) {
+        arrivals_.assign(samples.count,
+                         std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count());
+        samples.times = arrivals_;
+    }
     Outcome outcome{.is_only_assigned = named.model.is_frozen()};
     prepare_classifiers(samples, outcome);
     Track& track = live_.tracks.of(batch.source(), named.model.config());

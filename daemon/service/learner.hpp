@@ -56,6 +56,8 @@ private:
     // Views of the batch in hand.
     std::vector<std::string_view> labels_;
     std::vector<ScoreColumn> score_columns_;
+    /// The times of samples that came without any, for a model that counts in seconds.
+    std::vector<double> arrivals_;
     WindowRows windows_;
 };
 

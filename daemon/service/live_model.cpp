@@ -32,7 +32,7 @@ void LiveModel::go_on_from(std::optional<NamedModel> saved, bool is_on_probation
 
 void LiveModel::create(const v1::Batch& batch) {
     const Shape shape = source_shape_of(batch, options_);
-    adopt({options_.model.create_model(shape.channels), shape.names});
+    adopt(options_.model.create_model(shape.channels, shape.names));
     probation.start();
 }
 

@@ -1,8 +1,6 @@
 """learn, show, assign and merge."""
 
-import gzip
 import io
-import json
 
 import numpy as np
 import pytest
@@ -29,60 +27,6 @@ def test_learn_prints_what_show_finds_in_the_saved_model(pump_log, tmp_path):
     assert [centroid[0] for centroid in centroids(learned)] == pytest.approx([101325, 245000, 301000, 388000], abs=200)
     assert sum(context["weight"] for context in learned["contexts"]) == pytest.approx(12500 - 3)
     assert "pressure_pa" in ambit("show", tmp_path / "m").stdout
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN.rstrip(),
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
-        CLEAN.replace("\n", "\n\n"),
-        CLEAN.replace(",", " , "),
-        "\ufeff" + CLEAN,
-        '"a","b"\n"1",+10\n15e-1,11\n8.,20\n9,21\n',
-        gzip.compress(CLEAN.encode()),
-        gzip.compress(CLEAN[:10].encode()) + gzip.compress(CLEAN[10:].encode()),
-    ],
-)
-def test_spellings_of_a_table_give_the_same_model(tmp_path, content):
-    model = ambit_json(*learn_text(tmp_path, content))
-    assert (model["channels"], centroids(model)) == (["a", "b"], [[1.25, 10.5], [8.5, 20.5]])
-
-
-def test_a_table_without_a_header_loses_no_row():
-    model = json.loads(ambit("learn", "-", "-k", 2, "--json", input=CLEAN[4:]).stdout)
-    assert (model["samples"], model["channels"]) == (4, ["x1", "x2"])
-
-
-@pytest.mark.parametrize(
-    "content, cause",
-    [
-        ("", "is empty"),
-        ("a,b\n", "no rows"),
-        ("a,b\r\n1,2\r\n\r\n3,x\r\n", "line 4, column 'b': 'x' is not a number"),
-        ("a,b\n1,2\n3\n", "line 3: there are 1 cells, but 2"),
-        ("a,b\n1,2,5\n", "line 2: there are 3 cells, but 2"),
-        ("a;b\n1;2\n", "separated by commas"),
-        ("a;b,,\n1,5;2,5\n", "separated by commas"),
-        ("0,1\n5,6\n", "could be a header or a sample"),
-        ("1.5,N/A\n2.5,3\n", "line 1, column 'x2': 'N/A' is not a number"),
-        ("a,a\n1,2\n", "2 columns named 'a'"),
-        (",a\n0,2\n", "column 1 has no name"),
-        ('a,b\n1,"2\n', "quote"),
-        ("a,b\n1,\x1b[2J\n", r"'\x1b[2J'"),
-        ("a,b\ninf,1\n,\n", "2 of 2 rows were rejected"),
-        pytest.param("a,b\n1," + "9" * 3_000_000, "longer than 1 MiB", id="endless cell"),
-        pytest.param("a," * 20_000, "more than 16384 columns", id="endless row"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        ("°C,b\n1,2\n".encode("latin-1"), "not UTF-8"),
-        (gzip.compress(CLEAN.encode(), mtime=0)[:-6], "truncated"),
-    ],
-)
-def test_a_bad_table_gets_one_line_and_spares_the_old_model(tmp_path, content, cause):
-    (tmp_path / "m").write_text("AMBITSNP old")
-    assert cause in failure_of(*learn_text(tmp_path, content, "-o", tmp_path / "m"))
-    assert (tmp_path / "m").read_text() == "AMBITSNP old"
 
 
 @pytest.mark.parametrize(
@@ -165,6 +109,6 @@ def test_merge_maps_every_old_context_to_the_one_at_its_place(pump_log, tmp_path
     assert "has the channels 'a', 'b'" in failure_of("merge", paths[0], tmp_path / "other")
 
 
-@pytest.mark.parametrize("command", "learn fit eval assign show merge feed watch status ctl".split())
+@pytest.mark.parametrize("command", "learn fit eval assign show merge feed watch status ctl plot dashboard".split())
 def test_help_has_an_example(command):
     assert f"  ambit {command}" in ambit(command, "--help").stdout

@@ -75,6 +75,8 @@ def test_a_window_has_the_label_of_its_last_sample_and_starts_anew_after_a_rejec
 def test_settings_that_make_no_sense_are_refused(tmp_path, log):
     assert "need a window" in failure_of("learn", log, "--hop", 4)
     assert "at most its length" in failure_of("learn", log, "--window", 4, "--hop", 5)
+    assert "2^N samples" in failure_of("learn", log, "--window", 4, "--features", "bands")
+    assert ambit_json("learn", log, "--window", 4, "--features", "bands", "--bands", 2)["channels"][1] == "x.band2"
     assert "mean, std, min" in failure_of("learn", log, "--window", 4, "--features", "mean,median")
     assert "has no window" in failure_of("learn", log, "--window", 5000)
     assert "for 4 features" in failure_of("learn", log, "--window", 4, "--scale", "1,2")
@@ -254,20 +256,41 @@ def test_a_recording_is_read_back_as_what_was_fed(daemon, tmp_path, options):
     samples[::50, 1] = np.nan
     scores = np.random.default_rng(0).random((4000, 1)).round(3)
     columns = np.c_[samples, np.arange(4000) // 1000, scores, 1 - scores]
-    table = write_table(tmp_path / "log.csv", columns, "x,index,state,cnn:0,cnn:1")
+    table = write_table(tmp_path / "log.csv", columns, "x,source,state,cnn:0,cnn:1")
     roles, path = ["--label", "state", "--experts", "cnn"], tmp_path / "recorded.csv"
     with recording(daemon.start("-k", 3, *options), path) as messages:
         daemon.run("feed", table, *roles, "--source", "=pump,7")
     rows = list(csv.reader(path.read_text().splitlines()))
-    assert rows[0][:6] + rows[0][-2:] == ["time", "source", "index", "context", "label", "weight", "cnn:0", "cnn:1"]
+    assert rows[0][:8] == ["time", "source", "index", "context", "label", "cnn:0", "cnn:1", "weight"]
     assert [int(row[2]) for row in rows[1:]] == list(range(19, 4000, 8) if options else range(4000))
     assert rows[1][1] == "'=pump,7" and "with 0 gaps" in messages[-1]
 
     original = ambit_json("learn", table, *roles, "-k", 3, *options, "-o", tmp_path / "m")
     assert ambit_json("learn", path, "--label", "label", "-k", 3)["contexts"] == original["contexts"]
+    assert ambit_json("learn", path, "--label", "label", "-k", 3, *options) == original
     assert ambit_json("eval", path, "--label", "label", "--resume", tmp_path / "m")["rows"] == len(rows) - 1
     daemon.run("feed", path, "--label", "label")
     assert daemon.status()["labels"]["learned"] == daemon.status()["model"]["samples"] == 2 * (len(rows) - 1)
+    daemon.run("ctl", "reset")
+    daemon.run("feed", path)
+    assert daemon.status()["model"]["channels"] == original["channels"]
+
+
+def test_each_source_of_a_recording_keeps_its_own_window_and_alarm(daemon, tmp_path):
+    noise = np.random.default_rng(0).normal(size=(400, 2))
+    ambit("learn", write_table(tmp_path / "healthy.csv", noise, "plc:a,plc:b"), "-k", 1, "-o", tmp_path / "m")
+    path = tmp_path / "recorded.csv"
+    path.write_text("time,source,index,context,label,weight,plc:a,plc:b\n" + "".join(
+        f"{i},{name},{i},1,,1,{a + shift},{b}\n"
+        for i, (a, b) in enumerate(noise) for name, shift in (("good", 0), ("bad", 50))))
+    judged = rows_of(ambit("assign", tmp_path / "m", path, "--keep").stdout)
+    assert {(row["source"], row["alarm"]) for row in judged[40:]} == {("good", "0"), ("bad", "1")}
+
+    model = ambit_json("learn", path, "--window", 10, "--hop", 10, "-k", 2)
+    assert model["samples"] == 80 and all(context["centroid"][1] < 2 for context in model["contexts"])
+    daemon.start().run("feed", path)
+    assert {source["source"]: source["received"] for source in daemon.status()["sources"]} == {
+        "feed": 400, "feed-2": 400}
 
 
 def test_a_recording_of_some_contexts_and_its_gaps(daemon, proto, tmp_path):

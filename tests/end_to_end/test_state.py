@@ -190,7 +190,13 @@ def test_a_daemon_that_cannot_record_its_ids_starts_a_new_lineage(daemon, pump_l
     daemon.start().run("feed", pump_log)
     before = daemon.status()["model"]
     daemon.stop()
-    daemon.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+
+    def forbid_writing():
+        # ThreadSanitizer writes a file before the daemon can ignore the signal itself.
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    daemon.start(preexec_fn=forbid_writing)
     after = daemon.status()["model"]
     daemon.kill()
     assert after["contexts"] == before["contexts"] and after["lineage"] != before["lineage"]

@@ -54,7 +54,9 @@ struct Least {
     /// The least of all lanes, with the lowest index among equals.
     HWY_INLINE Match across_lanes() const {
         const Vec least = hn::MinOfLanes(floats, value);
-        const Vec holders = hn::IfThenElse(hn::Gt(value, least), splat(infinity), index);
+        // On the emulated target, the least of infinities is the largest float.
+        const Vec finite = hn::Min(value, splat(std::numeric_limits<float>::max()));
+        const Vec holders = hn::IfThenElse(hn::Gt(finite, least), splat(infinity), index);
         return {static_cast<std::uint32_t>(hn::GetLane(hn::MinOfLanes(floats, holders))), hn::GetLane(least)};
     }
 };

@@ -1,6 +1,8 @@
-#include "cli/input_file.hpp"
+#include "cli/table/input_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
 
 #include <utility>
 
@@ -43,6 +45,18 @@ std::string_view InputFile::read() {
         if (!is_inside_member_) inflateReset(&stream_);
     }
     return {inflated_.data(), inflated_.size() - stream_.avail_out};
+}
+
+bool InputFile::is_ready_by(std::chrono::steady_clock::time_point deadline) const {
+    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    pollfd input{*file_, POLLIN, 0};
+    return stream_.avail_in != 0 || ::poll(&input, 1, static_cast<int>(std::max<std::int64_t>(wait.count(), 0))) > 0;
+}
+
+std::optional<double> InputFile::share_read() const {
+    struct stat status {};
+    if (::fstat(*file_, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return std::nullopt;
+    return static_cast<double>(::lseek(*file_, 0, SEEK_CUR)) / static_cast<double>(status.st_size);
 }
 
 }  // namespace ambit::cli

@@ -3,6 +3,8 @@
 #include <zlib.h>
 
 #include <array>
+#include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,6 +25,10 @@ public:
     const std::string& name() const { return name_; }
     /// Valid until the next call. Empty only at the end.
     std::string_view read();
+    /// Whether `read` has something to go on with by then.
+    bool is_ready_by(std::chrono::steady_clock::time_point deadline) const;
+    /// From 0 to 1. A pipe cannot tell.
+    std::optional<double> share_read() const;
 
 private:
     std::size_t fill();
