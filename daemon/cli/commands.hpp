@@ -78,6 +78,16 @@ struct Assign {
     void run(const Peer& daemon) const;
 };
 
+struct Plot : StudyOptions {
+    /// Or the table, if only one file is given.
+    std::string model_path;
+    std::string kind = "overview";
+    Names axes;
+    std::string path_file;
+    std::string picture;
+    void run();
+};
+
 struct Show {
     std::string model;
     bool wants_json = false;
@@ -102,6 +112,13 @@ struct Watch {
     Peer daemon;
     bool wants_json = false;
     bool wants_text = false;
+    void run() const;
+};
+
+struct Dashboard {
+    Peer daemon;
+    /// 0 for any that is free.
+    std::uint16_t port = 8642;
     void run() const;
 };
 

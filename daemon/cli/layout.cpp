@@ -1,14 +1,20 @@
 #include "cli/layout.hpp"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <charconv>
 
 namespace ambit::cli {
 namespace {
 
-std::size_t width_of(const std::string& text) {
-    return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; });
+std::vector<std::size_t> widths_of(const std::vector<Names>& rows) {
+    std::vector<std::size_t> widths(rows.front().size());
+    for (const Names& row : rows) {
+        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+    }
+    return widths;
 }
 
 }  // namespace
@@ -31,16 +37,41 @@ std::string csv_cell(std::string_view text) {
 
 std::string percent(double share) { return std::isnan(share) ? "-" : fmt::format("{:.1f}%", 100 * share); }
 
-std::string aligned(const std::vector<Names>& rows) {
-    std::vector<std::size_t> widths(rows.front().size());
-    for (const Names& row : rows) {
-        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
-    }
+std::size_t width_of(std::string_view text) {
+    return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; });
+}
+
+std::string aligned(const std::vector<Names>& rows, std::size_t to_the_left) {
+    const std::vector<std::size_t> widths = widths_of(rows);
     std::string text;
     for (const Names& row : rows) {
         text += '\n';
-        for (std::size_t i = 0; i < row.size(); ++i)
-            text += std::string(widths[i] - width_of(row[i]) + (i == 0 ? 0 : 2), ' ') + row[i];
+        for (std::size_t i = 0; i < row.size(); ++i) {
+            const std::string padding(widths[i] - width_of(row[i]), ' ');
+            (text += i == 0 ? "" : "  ") += i == to_the_left ? row[i] + padding : padding + row[i];
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+    }
+    return text;
+}
+
+std::string wrapped(const std::vector<Names>& rows, std::size_t to_the_left) {
+    winsize size{};
+    // In a pipe, a row stays a line.
+    const std::size_t room =
+        ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : SIZE_MAX;
+    const std::vector<std::size_t> widths = widths_of(rows);
+    std::string text;
+    for (std::size_t first = 1, end = 1; first < widths.size(); first = end) {
+        for (std::size_t used = widths[0]; end < widths.size() && (end == first || used + 2 + widths[end] <= room);)
+            used += 2 + widths[end++];
+        std::vector<Names> part;
+        for (const Names& row : rows) {
+            part.push_back({row[0]});
+            part.back().insert(part.back().end(), row.begin() + first, row.begin() + end);
+        }
+        text += std::string(first == 1 ? 0 : 1, '\n') +
+                aligned(part, to_the_left >= first ? to_the_left - first + 1 : SIZE_MAX);
     }
     return text;
 }

@@ -18,7 +18,11 @@ std::string csv_cell(std::string_view text);
 
 /// A dash for NaN.
 std::string percent(double share);
-/// A table with its cells to the right. Each row starts with a line break.
-std::string aligned(const std::vector<Names>& rows);
+/// In characters.
+std::size_t width_of(std::string_view text);
+/// A table with its cells to the right, but for the column `to_the_left`. Each row starts with a line break.
+std::string aligned(const std::vector<Names>& rows, std::size_t to_the_left = SIZE_MAX);
+/// The same in as many parts as the terminal needs, each with the first column.
+std::string wrapped(const std::vector<Names>& rows, std::size_t to_the_left);
 
 }  // namespace ambit::cli

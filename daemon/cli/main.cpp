@@ -188,6 +188,48 @@ void add_file_commands(CLI::App& program) {
     add_output_options(merge.flags, merge.command.output);
 }
 
+void add_plot_command(CLI::App& program) {
+    const auto plot =
+        add<Plot>(program, "plot", "Draw the contexts of a table or a model, as SVG",
+                  "A table alone is learned first, as by 'ambit learn'. After a model, it is assigned by that.\n\n"
+                  "Examples:\n"
+                  "  ambit plot log.csv -o log.svg\n"
+                  "  ambit plot pump.ambit today.csv --kind samples --axes flow,pressure -o today.svg\n"
+                  "  ambit plot log.csv --kind index -k 2..12 -o index.svg");
+    plot.flags.add_option("MODEL", plot.command.model_path, "A saved model, or a table to learn")
+        ->required()
+        ->type_name("");
+    plot.flags.add_option("FILE", plot.command.table.path, "After a model: the table to draw")->type_name("");
+    plot.flags.add_option("-o,--output", plot.command.picture, "Save the picture here [standard output]")
+        ->type_name("SVG");
+    plot.flags
+        .add_option("--kind", plot.command.kind,
+                    "overview, samples, time, profiles, memberships, index or map [overview]")
+        ->check(
+            CLI::IsMember({"overview", "samples", "time", "profiles", "memberships", "index", "map"}).description(""))
+        ->type_name("KIND");
+    plot.flags
+        .add_option("--axes", plot.command.axes, "The channels to draw the samples by [the principal components]")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("X,Y");
+    plot.flags
+        .add_option("--path", plot.command.path_file, "Draw the centres' paths from this table of 'ambit fit --path'")
+        ->type_name("FILE");
+    add_table_options(plot.flags, plot.command.table);
+    add_model_options(plot.flags, plot.command.model);
+}
+
+void add_dashboard_command(CLI::App& program) {
+    const auto dashboard =
+        add<Dashboard>(program, "dashboard", "Serve a live page about the daemon, and /metrics for Prometheus",
+                       "It listens on 127.0.0.1 only, changes nothing, and outlasts the daemon's restarts.\n\n"
+                       "Example:\n  ambit dashboard --port 8642");
+    dashboard.flags.add_option("--port", dashboard.command.port, "0 takes any that is free [8642]")->type_name("PORT");
+    add_peer_options(dashboard.flags, dashboard.command.daemon,
+                     "Give up if no daemon answers in this time at the start [3]");
+}
+
 void add_daemon_commands(CLI::App& program) {
     const auto feed =
         add<Feed>(program, "feed", "Send a table to the daemon",
@@ -320,12 +362,15 @@ void declare(CLI::App& program) {
     add_study_commands(program);
     add_fit_command(program);
     add_file_commands(program);
+    add_plot_command(program);
     add_daemon_commands(program);
+    add_dashboard_command(program);
     add_record_command(program);
     add_status_command(program);
     add_ctl_command(program);
     add_keygen_command(program);
     program.footer(
+        "A first look: ambit plot log.csv -o log.svg\n"
         "With files:   ambit learn log.csv -o pump.ambit && ambit assign pump.ambit today.csv\n"
         "Live:         ambitd &   then   ambit feed log.csv   and   ambit watch\n"
         "'ambit SUBCOMMAND --help' tells more.");

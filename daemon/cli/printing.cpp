@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "cli/contrast.hpp"
+
 namespace ambit::cli {
 namespace {
 
@@ -26,14 +28,6 @@ const char* kind_name(const v1::Event& event) {
         default:
             return "changed";
     }
-}
-
-/// With enough digits to show a hundredth of the channel's scale, whatever its offset.
-std::string readable(float value, float scale) {
-    const double ratio = scale > 0 && value != 0 ? std::abs(value) / scale : 1;
-    const double digits =
-        std::max<double>(std::ceil(std::log10(ratio)) + 2, std::floor(std::log10(std::abs(value) + 1)) + 1);
-    return fmt::format("{:.{}g}", value, static_cast<int>(std::clamp(digits, 4.0, 9.0)));
 }
 
 std::string classifiers_text(const v1::Codebook& model) {
@@ -61,17 +55,42 @@ void add_signal_settings(const v1::Codebook& model, Json& json) {
     if (!model.contexts().empty()) json["fingerprint"] = fmt::format("{:016x}", model.fingerprint());
 }
 
-std::string title_of(const v1::Context& context) {
-    return fmt::format("{}{}{}{}", context.id(), context.name().empty() ? "" : " ", printable(context.name()),
-                       context.is_alarming() ? " (alarming)" : "");
-}
-
 std::string holding_text(const v1::Codebook& model) {
     return (model.is_commissioned() ? ", commissioned" : "") +
            (model.is_frozen() ? fmt::format(", frozen with the fingerprint {:016x}", model.fingerprint()) : "");
 }
 
 }  // namespace
+
+std::string readable(float value, float scale) {
+    const double ratio = scale > 0 && value != 0 ? std::abs(value) / scale : 1;
+    const double digits =
+        std::max<double>(std::ceil(std::log10(ratio)) + 2, std::floor(std::log10(std::abs(value) + 1)) + 1);
+    return fmt::format("{:.{}g}", value, static_cast<int>(std::clamp(digits, 4.0, 9.0)));
+}
+
+std::string title_of(const v1::Context& context) {
+    return fmt::format("{}{}{}{}", context.id(), context.name().empty() ? "" : " ", printable(context.name()),
+                       context.is_alarming() ? " (alarming)" : "");
+}
+
+std::vector<Names> context_table(const v1::Codebook& model) {
+    const bool has_several = model.contexts_size() > 1;
+    std::vector<Names> rows{{"context", "share"}};
+    if (has_several) rows[0].emplace_back("set apart by");
+    for (const std::string& name : channel_names(model)) rows[0].push_back(printable(name));
+    const std::vector<double> shares = shares_of(model);
+    const Names distinctions = distinctions_of(model);
+    for (int i = 0; i < model.contexts_size(); ++i) {
+        const v1::Context& context = model.contexts(i);
+        Names& row = rows.emplace_back(Names{title_of(context), percent(shares[i])});
+        if (has_several) row.push_back(distinctions[i]);
+        for (int c = 0; c < std::min(context.centroid_size(), model.scales_size()); ++c)
+            row.push_back(std::isinf(model.scales(c)) ? "-" : readable(context.centroid(c), model.scales(c)));
+        row.resize(rows[0].size());
+    }
+    return rows;
+}
 
 Names channel_names(const v1::Codebook& model) {
     if (model.channel_names().empty()) return numbered_names(model.scales_size());
@@ -149,21 +168,13 @@ std::string as_text(const v1::Entry& entry) {
 
 std::string as_text(const v1::Codebook& model) {
     if (model.contexts().empty()) return "no contexts yet";
-    std::vector<Names> rows{{"context", "share"}};
-    for (const std::string& name : channel_names(model)) rows[0].push_back(printable(name));
-    double total = 0;
-    for (const v1::Context& context : model.contexts()) total += context.weight();
-    for (const v1::Context& context : model.contexts()) {
-        Names& row = rows.emplace_back(Names{title_of(context), percent(context.weight() / total)});
-        for (int c = 0; c < std::min(context.centroid_size(), model.scales_size()); ++c)
-            row.push_back(std::isinf(model.scales(c)) ? "-" : readable(context.centroid(c), model.scales(c)));
-    }
     return fmt::format("{}: {}, outliers: {}, contexts: {}{}{}", model.has_window() ? "windows" : "samples",
                        model.samples(), model.outliers(), model.contexts_size(),
                        model.geometry().empty() ? ""
                                                 : printable(fmt::format(" ({}, {}, {})", model.algorithm(),
                                                                         model.metric(), model.linkage())),
-                       holding_text(model) + aligned(rows) + classifiers_text(model));
+                       holding_text(model) + wrapped(context_table(model), model.contexts_size() > 1 ? 2 : SIZE_MAX) +
+                           classifiers_text(model));
 }
 
 std::string as_text(const v1::Event& event) {

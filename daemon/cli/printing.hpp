@@ -21,6 +21,13 @@ std::string as_text(const v1::Event& event);
 std::string as_text(const v1::AlarmEvent& event);
 std::string as_text(const v1::Entry& entry);
 
+/// With enough digits to show a hundredth of the channel's scale, whatever its offset.
+std::string readable(float value, float scale);
+/// Its id, its name, and whether it is alarming.
+std::string title_of(const v1::Context& context);
+/// A header, and a row for each context: its share, what sets it apart if there are several, and its centroid.
+std::vector<Names> context_table(const v1::Codebook& model);
+
 /// Numbered, if they have none.
 Names channel_names(const v1::Codebook& model);
 /// The share of samples at which the context changes.

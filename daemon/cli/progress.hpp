@@ -9,7 +9,7 @@
 
 namespace ambit::cli {
 
-/// A line on a terminal that tells how far long work has come. Short work, and work in a pipe, shows nothing.
+/// A line on a terminal that tells how far long work has come. In a pipe it shows nothing.
 class Progress {
 public:
     Progress() = default;
@@ -17,10 +17,12 @@ public:
     Progress& operator=(const Progress&) = delete;
     ~Progress() { clear(); }
 
+    /// For work that comes in small steps.
     bool is_due() const { return is_terminal_ && Clock::now() >= due_at_; }
 
     /// The cursor goes back to the start, so that whatever is printed next replaces it.
     void show(std::string_view text) {
+        if (!is_terminal_) return;
         fmt::print(stderr, "\x1b[?7lambit: {}\x1b[K\x1b[?7h\r", printable(text));
         is_shown_ = true;
         due_at_ = Clock::now() + std::chrono::milliseconds(200);

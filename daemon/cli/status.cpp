@@ -52,6 +52,10 @@ Json status_json(const v1::Reply& status) {
                       {"late", labels.late()},
                       {"lost", labels.lost()},
                       {"window", labels.window()}};
+    json["accuracies"] = Json::array();
+    for (const v1::Accuracy& each : status.accuracies())
+        json["accuracies"].push_back(
+            {{"id", each.context()}, {"asked", each.asked()}, {"accuracy", number(each.accuracy())}});
     json["sources"] = Json::array();
     for (const v1::Source& source : status.sources()) {
         Json entry{{"source", source.source()}, {"run", fmt::format("{:016x}", source.run())}};

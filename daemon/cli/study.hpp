@@ -27,6 +27,7 @@ public:
     const std::string& table_name() const { return reader_.name(); }
     Model& model() { return named_->model; }
     const NamedModel& named() const { return *named_; }
+    NamedModel take_model() && { return *std::move(named_); }
 
     /// Fails unless the model can have classifiers. Otherwise a table that is too wide for them only gets a warning.
     void require_classifiers() { make_room_or_fail(model(), reader_); }

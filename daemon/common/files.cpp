@@ -73,4 +73,13 @@ void check_replaceable(const fs::path& path) {
         fail_with_errno("write", path);
 }
 
+void check_replaceable(const fs::path& path, std::string_view start, std::string_view kind) {
+    check_replaceable(path);
+    if (!fs::is_regular_file(path)) return;
+    const std::vector<std::byte> bytes = read_file(path, start.size());
+    if (!bytes.empty() &&
+        !std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()).starts_with(start))
+        fail("{} is not {}, and Ambit will not overwrite it", path.string(), kind);
+}
+
 }  // namespace ambit

@@ -40,5 +40,7 @@ void overwrite_file(const std::filesystem::path& path, std::span<const std::byte
 
 /// Fails now if `replace_file` is bound to fail later.
 void check_replaceable(const std::filesystem::path& path);
+/// Also fails if the file has something in it, and that is not of this `kind`, which has this `start`.
+void check_replaceable(const std::filesystem::path& path, std::string_view start, std::string_view kind);
 
 }  // namespace ambit

@@ -1,6 +1,5 @@
 #include "common/model_file.hpp"
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "ambit/snapshot.hpp"
@@ -70,14 +69,14 @@ void adjust(Model& model, const SignalConfig& signal) {
 
 NamedModel read_model(const std::filesystem::path& path) { return model_from(read_file(path), path.string()); }
 
+bool is_model_file(const std::filesystem::path& path) {
+    return is_regular_file(path) && file_size(path) != 0 &&
+           inspect(read_file(path, 1)).error() != Status::not_a_snapshot;
+}
+
 void check_model_path(const std::filesystem::path& path) {
     if (path == "-") fail("-o needs the name of a file");
-    check_replaceable(path);
-    if (!is_regular_file(path)) return;
-    std::array<char, 8> start{};
-    const auto count = std::ifstream(path, std::ios::binary).read(start.data(), start.size()).gcount();
-    if (inspect(std::as_bytes(std::span(start).first(count))).error() == Status::not_a_snapshot)
-        fail("{} is not a model, and -o will not overwrite it", path.string());
+    check_replaceable(path, "AMBITSNP", "a model");
 }
 
 void write_model(const std::filesystem::path& path, const NamedModel& named) { replace_file(path, snapshot_of(named)); }

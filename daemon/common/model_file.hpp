@@ -36,6 +36,7 @@ NamedModel model_from(std::span<const std::byte> snapshot, const std::string& na
 void adjust(Model& model, const SignalConfig& signal);
 
 NamedModel read_model(const std::filesystem::path& path);
+bool is_model_file(const std::filesystem::path& path);
 /// Fails now if `write_model` is bound to fail, or would destroy a file that is not a model.
 void check_model_path(const std::filesystem::path& path);
 void write_model(const std::filesystem::path& path, const NamedModel& named);

@@ -95,6 +95,7 @@ Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::u
 
 std::uint64_t Learner::learn_rows(const Samples& rows, const Origin& origin, Track& track, Reasons& reasons) {
     NamedModel& named = *live_.named();
+    live_.examiner.examine(named.model, rows);
     const std::uint64_t rejected = live_.reporter.learn(named, origin, rows, track).rejected;
     live_.waiting_room.admit(origin, rows, named.model.fusion());
     add_reasons(reasons, reasons_for(rows, rejected, named.model));
@@ -139,6 +140,7 @@ Learner::Outcome Learner::teach(const v1::Batch& batch, std::size_t skip) {
         }
         const std::optional<Samples> sample = live_.waiting_room.take({batch.source(), run, late.indices(i)}, fusion);
         const std::uint64_t rejected_before = rejected_labels();
+        if (sample && fusion != nullptr) live_.examiner.examine(named->model, sample->labelled({&label, 1}));
         if (!sample) {
             ++accounts_.late_labels;
             outcome.complaint = fmt::format("{}; --label-window sets the window", describe(Status::label_too_late));
@@ -166,6 +168,7 @@ void Learner::assign(const v1::Batch& batch, v1::Reply& reply) {
 
 void Learner::report(v1::Reply& reply) const {
     accounts_.report(reply);
+    live_.examiner.report(reply);
     *reply.mutable_model() = live_.codebook();
     reply.mutable_labels()->set_learned(reply.model().labels());
     reply.mutable_labels()->set_rejected(reply.labels().rejected() + rejected_labels());

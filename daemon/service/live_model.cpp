@@ -45,6 +45,7 @@ void LiveModel::replace(std::optional<NamedModel> named) {
     end_tracks();
     end_lineage();
     probation = {};
+    examiner = {};
     if (named) return adopt(*std::move(named));
     named_.reset();
     broadcaster_.next_sequence(wire::codebook_topic);
@@ -68,6 +69,7 @@ void LiveModel::load(NamedModel named) {
     // The experts may be others.
     waiting_room.forget_scores();
     probation = {};
+    examiner = {};
     adopt(std::move(named));
 }
 
@@ -139,6 +141,7 @@ void LiveModel::on_codebook(const Codebook& codebook, std::uint64_t first_sample
         if (event.kind != Event::Kind::retired) continue;
         broadcaster_.forget(wire::samples_topic(event.id));
         named_->context_names.erase(event.id);
+        examiner.forget(event.id);
         tracks.for_each([&](Track& track) { track.dwell.forget(event.id); });
     }
     if (is_wanted) broadcaster_.send(wire::codebook_topic, message);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "service/examiner.hpp"
 #include "service/probation.hpp"
 #include "service/reporter.hpp"
 #include "service/reservation.hpp"
@@ -42,6 +43,7 @@ public:
     void announce_change();
 
     Probation probation;
+    Examiner examiner;
     Tracks tracks;
     Reporter reporter;
     WaitingRoom waiting_room;

@@ -32,6 +32,8 @@ public:
     std::optional<Block> next(std::size_t block = 0);
     /// Tells the user, once, which columns are used. Long work does so by itself, after a second.
     void announce();
+    /// For a second pass.
+    void keep_quiet() { has_announced_ = true; }
     /// Also tells of labels that were left out, and of `rejected` rows. Fails if that was all of them.
     void report(std::uint64_t rejected);
 

@@ -116,7 +116,8 @@ Pair Workbench::partner_of(std::uint32_t index) {
         const double exact =
             is_free ? 0 : kernels::ward_cost<double>(cluster.weight, trial[other].weight, distance_row[other]);
         const auto cost = kernels::saturated(exact);
-        if (cost >= cheapest.cost) continue;
+        // A NaN, from a forged snapshot, would never leave `cheapest_pair`.
+        if (!(cost < cheapest.cost)) continue;
         if (!is_free && stand_apart(cluster, trial[other], distance_row[other], mean_error, spared_radii_)) continue;
         cheapest = {std::min(index, other), std::max(index, other), cost};
     }
