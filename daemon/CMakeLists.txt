@@ -1,4 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -48,12 +49,13 @@ add_executable(ambit_cli cli/assign.cpp cli/contrast.cpp cli/ctl.cpp cli/dashboa
     cli/dashboard/history.cpp cli/dashboard/live_view.cpp cli/dashboard/metrics_view.cpp cli/dashboard/web_server.cpp
     cli/plot/chart.cpp cli/plot/projection.cpp cli/plot/scatter.cpp cli/plot/scene.cpp cli/plot/summaries.cpp
     cli/plot/svg.cpp cli/plot/timeline.cpp
-    cli/table/cells.cpp cli/table/columns.cpp cli/table/header.cpp cli/table/input_file.cpp cli/table/lines.cpp
+    cli/table/columns.cpp cli/table/header.cpp cli/table/input_file.cpp cli/table/lines.cpp
     cli/table/numbers.cpp cli/table/roles.cpp cli/table/row_reader.cpp cli/table/survey.cpp cli/table/table_reader.cpp
     cli/table/time_stamps.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
 target_include_directories(ambit_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ambit_cli PRIVATE ambit_common PkgConfig::microhttpd PkgConfig::zmq Threads::Threads ZLIB::ZLIB)
+target_link_libraries(ambit_cli PRIVATE ambit_common FastFloat::fast_float PkgConfig::microhttpd PkgConfig::zmq
+    Threads::Threads ZLIB::ZLIB)
 
 foreach(target ambit_client ambit_common ambit_service ambitd ambit_cli)
     ambit_warnings(${target})

@@ -60,8 +60,8 @@ def main() -> None:
             seconds, peak = min(with_ambit(path) for _ in range(2))
             peer = min(with_pandas(path, channels, separator, mark, chunk) for chunk in (10_000, 100_000))
             print(f"{path.stat().st_size / 1e9:.2f} GB, {channels} channels as {spelling.replace('.', mark)}"
-                  f"{' after a time stamp' * is_stamped}: {seconds:.1f} s in {peak:.0f} MiB, pandas {pd.__version__}",
-                  f"{peer:.1f} s, {peer / seconds:.1f}x", flush=True)
+                  f"{' after a time stamp' * is_stamped}: {seconds:.2f} s in {peak:.0f} MiB, pandas {pd.__version__}",
+                  f"{peer:.2f} s, {peer / seconds:.1f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from conftest import BIN, ambit, ambit_json, blobs, failure_of, write_table
+from conftest import BIN, ROOT, ambit, ambit_json, blobs, failure_of, write_table
 from sklearn.decomposition import PCA
 
 FIRST_COLOURS = {1: "#0072b2", 2: "#e69f00", 3: "#009e73"}
@@ -155,6 +155,11 @@ def test_profiles_memberships_the_index_and_the_map(log, tmp_path):
 def test_odd_tables_give_sound_pictures(tmp_path, table, kind):
     (tmp_path / "<b>.csv").write_text(table)
     assert Picture(tmp_path / "<b>.csv", "--kind", kind).texts[0].startswith("<b>.csv")
+
+
+def test_the_picture_in_the_readme_is_that_of_the_demo(pump_log):
+    assert Picture(pump_log).texts[:13] == [
+        text.text for text in ElementTree.parse(ROOT / "docs/demo.svg").findall("{*}text")[:13]]
 
 
 def test_a_long_table_gives_a_small_file(tmp_path):

@@ -141,9 +141,13 @@ std::vector<Column> columns_of(const Survey& survey, const TableOptions& options
         column.mark = options.decimal_mark             ? (options.decimal_mark == ',' ? Mark::comma : Mark::point)
                       : census.mark() != Mark::unknown ? census.mark()
                                                        : usual;
-        // Where semicolons are at home, 987 beside 1.234 suggests thousands.
-        if (column.mark == Mark::unknown && survey.separator == ';' && census.has_small_whole_number)
-            column.doubtful = census.first_like_thousands;
+        // Where semicolons are at home, 1,234 has a decimal comma. Only 987 beside it, or beside 1.234, suggests
+        // thousands.
+        const SurveyedLine* unclear =
+            column.mark == Mark::unknown && survey.separator == ';' ? census.first_like_thousands : nullptr;
+        if (unclear != nullptr && unclear->cells[columns.size()].find(',') != std::string::npos)
+            column.mark = Mark::comma;
+        column.doubtful = census.has_small_whole_number ? unclear : nullptr;
         column.kind = kind_of(survey, columns.size(), census, column.mark);
         column.has_numbers = census.numbers > census.times + census.texts;
         columns.push_back(std::move(column));

@@ -1,12 +1,19 @@
 #include "cli/table/numbers.hpp"
 
-#include <charconv>
+#include <fast_float/fast_float.h>
 
 namespace ambit::cli {
 namespace {
 
 constexpr std::string_view minus_sign = "\u2212";
 constexpr std::string_view group_marks[] = {" ", "'", "\u00A0", "\u202F", "\u2019"};
+
+std::optional<double> bare_number_in(std::string_view text, Mark mark) {
+    double number = 0;
+    const fast_float::parse_options options(fast_float::chars_format::general, mark == Mark::comma ? ',' : '.');
+    const auto [end, error] = fast_float::from_chars_advanced(text.begin(), text.end(), number, options);
+    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
 
 std::size_t leading_digits(std::string_view text) {
     return std::ranges::find_if(text, [](char each) { return each < '0' || each > '9'; }) - text.begin();
@@ -36,19 +43,15 @@ std::optional<double> number_in(std::string_view text, Mark mark) {
         const std::optional<double> by_comma = number_in(text, Mark::comma);
         return by_point && by_comma ? std::nullopt : by_point ? by_point : by_comma;
     }
+    if (const std::optional<double> number = bare_number_in(text, mark)) return number;
     const bool is_negative = text.starts_with('-') || text.starts_with(minus_sign);
     if (is_negative || text.starts_with('+')) text.remove_prefix(text.starts_with(minus_sign) ? minus_sign.size() : 1);
     std::string plain;
     take_whole_part(text, mark == Mark::comma ? "." : ",", plain);
-    if (mark == Mark::comma && text.starts_with('.')) return std::nullopt;
-    const std::size_t whole_digits = plain.size();
     plain += text;
-    if (mark == Mark::comma && text.starts_with(',')) plain[whole_digits] = '.';
-
-    double number = 0;
-    const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), number);
-    if (error != std::errc() || end != plain.data() + plain.size() || plain[0] == '-') return std::nullopt;
-    return is_negative ? -number : number;
+    const std::optional<double> number = bare_number_in(plain, mark);
+    if (!number || plain[0] == '-') return std::nullopt;
+    return is_negative ? -*number : *number;
 }
 
 Missing::Missing(const Names& given) {

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cmath>
 
 #include "cli/layout.hpp"
+#include "cli/table/cells.hpp"
 
 namespace ambit::cli {
 namespace {
@@ -20,11 +22,6 @@ Names names_in_use(const TableOptions& options, const NamedModel* model) {
     return names;
 }
 
-float narrowed(double value) {
-    return std::abs(value) > std::numeric_limits<float>::max() ? std::numeric_limits<float>::infinity()
-                                                               : static_cast<float>(value);
-}
-
 /// Unlike the "Total" below a table.
 bool has_digit(std::string_view text) {
     return std::ranges::any_of(text, [](char each) { return each >= '0' && each <= '9'; });
@@ -38,6 +35,7 @@ TableReader::TableReader(TableOptions options, const NamedModel* model)
       lines_(options_.path),
       survey_(survey(lines_, options_, names_in_use(options_, model))),
       roles_(columns_of(survey_, options_), survey_.header.number != 0, options_, model, name()),
+      channels_(channel_count()),
       time_parts_(options_.time.size()) {
     if (model != nullptr && channel_count() != model->model.config().source_channels() &&
         roles_.channels != model->inputs())
@@ -97,55 +95,56 @@ bool TableReader::read_chunk() {
     return true;
 }
 
+inline float TableReader::value_of(double number) const {
+    if (missing_.is_number(number)) return std::nanf("");
+    return std::abs(number) > std::numeric_limits<float>::max() ? std::numeric_limits<float>::infinity()
+                                                                : static_cast<float>(number);
+}
+
 void TableReader::take(const Line& line) {
     const std::size_t width = roles_.columns.size();
     // Logs that were joined repeat their header.
     if (is_blank(line.text) || is_comment(line.text, survey_.separator, width) || line.text == survey_.header.text)
         return;
     line_ = line.number;
-    values_.resize(values_.size() + channel_count());
-    scores_.resize(scores_.size() + score_columns().size());
 
     Cells cells(line.text, survey_.separator);
     std::size_t count = 0;
-    for (; count < width && cells.has_more(); ++count) take_cell(cells, count);
+    for (; count < width && cells.has_more(); ++count) {
+        const auto [role, place] = roles_.uses[count];
+        if (role != Role::channel && role != Role::score && role != Role::weight) {
+            take_text(cells.next(), count);
+            continue;
+        }
+        double number = 0;
+        const bool is_bare = cells.next_bare(number, roles_.columns[count].mark == Mark::comma ? ',' : '.');
+        const float value = is_bare ? value_of(number) : number_from(cells.next(), count);
+        if (role == Role::channel) channels_[place] = value;
+        if (role != Role::channel) (role == Role::score ? scores_ : weights_).push_back(value);
+    }
     for (std::size_t extra = 1; cells.has_more(); ++extra) count = is_blank(cells.next()) ? count : width + extra;
     if (cells.has_stray_quote()) fail("{}: a quote is misplaced", lines_.place(line_));
     if (count != width) fail("{}: there are {} cells, but the table has {} columns", lines_.place(line_), count, width);
+    values_.insert(values_.end(), channels_.begin(), channels_.end());
     if (stamps_) take_time();
     if (options_.keeps_cells) keep_cells(line.text);
     ++total_;
 }
 
-inline float TableReader::number_from(Cells& cells, std::size_t column) {
-    const Mark mark = roles_.columns[column].mark;
-    double number = 0;
-    if (mark == Mark::comma || !cells.next_bare(number)) {
-        const std::string_view text = cells.next();
-        const std::optional<double> found = number_in(text, mark);
-        if (!found && missing_.is_word(text)) return std::nanf("");
-        if (!found && is_number(text))
-            fail(
-                "{}: {} could have a decimal mark or one for thousands, or has another than the rows above; say which "
-                "with --decimal",
-                place_of(column), in_quotes(text));
-        if (!found)
-            fail("{}: {} is not a number; name it with --missing, or leave the column out with --ignore",
-                 place_of(column), in_quotes(text));
-        number = *found;
-    }
-    return missing_.is_number(number) ? std::nanf("") : narrowed(number);
+float TableReader::number_from(std::string_view text, std::size_t column) const {
+    if (const std::optional<double> number = number_in(text, roles_.columns[column].mark)) return value_of(*number);
+    if (missing_.is_word(text)) return std::nanf("");
+    if (is_number(text))
+        fail(
+            "{}: {} could have a decimal mark or one for thousands, or has another than the rows above; say which with "
+            "--decimal",
+            place_of(column), in_quotes(text));
+    fail("{}: {} is not a number; name it with --missing, or leave the column out with --ignore", place_of(column),
+         in_quotes(text));
 }
 
-inline void TableReader::take_cell(Cells& cells, std::size_t column) {
+void TableReader::take_text(std::string_view text, std::size_t column) {
     const auto [role, place] = roles_.uses[column];
-    if (role == Role::channel || role == Role::score) {
-        (role == Role::channel ? values_.end() - channel_count() : scores_.end() - std::ssize(score_columns()))[place] =
-            number_from(cells, column);
-        return;
-    }
-    if (role == Role::weight) return weights_.push_back(number_from(cells, column));
-    const std::string_view text = cells.next();
     const Column::Kind kind = roles_.columns[column].kind;
     if (role == Role::label) take_label(text);
     if (role == Role::time) time_parts_[place] = text;

@@ -4,7 +4,6 @@
 
 #include "cli/progress.hpp"
 #include "cli/table/block.hpp"
-#include "cli/table/cells.hpp"
 #include "cli/table/roles.hpp"
 #include "cli/table/time_stamps.hpp"
 
@@ -41,8 +40,10 @@ private:
     /// Returns false after the last line.
     bool read_chunk();
     void take(const Line& line);
-    void take_cell(Cells& cells, std::size_t column);
-    float number_from(Cells& cells, std::size_t column);
+    float value_of(double number) const;
+    float number_from(std::string_view text, std::size_t column) const;
+    /// For a column that is not one of numbers.
+    void take_text(std::string_view text, std::size_t column);
     void take_label(std::string_view text);
     void take_source(std::string_view text);
     void take_time();
@@ -60,8 +61,11 @@ private:
     std::chrono::steady_clock::time_point announce_at_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
     bool has_announced_ = false;
 
+    // Of the row in hand.
     std::size_t line_ = 0;
+    std::vector<float> channels_;
     Names time_parts_;
+
     Names source_names_;
     std::map<std::string, std::uint32_t, std::less<>> source_numbers_;
     std::vector<std::uint64_t> next_indices_;
