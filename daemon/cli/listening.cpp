@@ -8,7 +8,7 @@
 namespace ambit::cli {
 namespace {
 
-constexpr std::chrono::milliseconds moment(100);
+constexpr std::chrono::milliseconds poll_time(100);
 
 }  // namespace
 
@@ -16,13 +16,13 @@ Listening::Listening(const Peer& daemon, client::Subscriber::Handlers handlers)
     : subscriber_(daemon.address.endpoints(), std::move(handlers)) {
     const auto deadline = std::chrono::steady_clock::now() + daemon.timeout(answer_time);
     while (!subscriber_.is_connected()) {
-        if (!subscriber_.poll(moment) && std::chrono::steady_clock::now() >= deadline)
+        if (!subscriber_.poll(poll_time) && std::chrono::steady_clock::now() >= deadline)
             fail("{}", wire::silence_at(daemon.address.endpoints().publish));
     }
 }
 
 bool Listening::poll() {
-    const bool has_come = subscriber_.poll(moment);
+    const bool has_come = subscriber_.poll(poll_time);
     if (std::exchange(was_alive_, subscriber_.is_alive()) && !was_alive_) warn("the daemon is silent; waiting for it");
     return has_come;
 }

@@ -132,6 +132,10 @@ def test_the_timeline_shows_when_each_context_and_the_alarm_were_on(log, tmp_pat
     timed = "at,x\n" + "".join(f"2024-03-13 {hour:02}:00,{hour % 2}\n" for hour in range(20))
     (tmp_path / "timed.csv").write_text(timed)
     assert "hours since the first row" in Picture(tmp_path / "timed.csv", "--time", "at").texts
+    (tmp_path / "timed.csv").write_text(timed + timed.replace("-13", "-23"))
+    picture = Picture(tmp_path / "timed.csv", "--time", "at", "-k", 1)
+    (lane,) = picture.find("path", stroke=FIRST_COLOURS[1], stroke_width="12.0")
+    assert [int(length) < 100 for length in re.findall(r"h(\d+)", lane.get("d"))] == [True, True]
 
 
 def test_profiles_memberships_the_index_and_the_map(log, tmp_path):

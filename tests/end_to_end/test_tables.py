@@ -56,6 +56,15 @@ def channels_of(*arguments):
         "Device,pump\nRate,100,Hz\n" + CLEAN,
         CLEAN[:16] + "\ufeffa,b\n# restarted, at 10\n" + CLEAN[16:],
         with_column("", range(4)),
+        with_column("Time", [f"15 Jan 2024 10:0{i}" for i in range(4)]),
+        with_column("site", [f"Room 10{i} north" for i in range(4)]),
+        with_column("Time (s)", [0, 0.5, "", 1.5]),
+        with_column("ts", [1700000180, 1700000120, 1700000060, 1700000000]),
+        with_column("millis", [100, 200, 300, 100]),
+        "".join(f"10:00:01.123 -> {line}\n" for line in CLEAN.splitlines()),
+        "Rate,0.5\n" + CLEAN,
+        with_column("t", range(4)).replace("\n", '\n"TS","Volts","Deg C"\n"","Min","Max"\n', 1),
+        "a|b\n--+--\n" + ROWS.replace(",", "|"),
         with_column("No", [3, 5, 6, 9]),
         with_column("t", [0, 0.1, 0.25, 0.3]),
         with_column("when", [1700000000123, 1700000000123, 1700000000400, 1700000000900]),
@@ -132,6 +141,7 @@ def test_real_logs_give_the_model_of_a_cleaned_copy(saved, name, separator, firs
         ("x\ty\n1,234\t1\n2,500\t1\n", ["--decimal", "."], [1234, 2500]),
         ("x\n1,5\n2,25\n", ["--decimal", ","], [1.5, 2.25]),
         ("0,1\n5,7\n", ["--header", 0], [0, 5]),
+        ("t,s,x\n10:00,off,NA\n10:01,off,NA\n10:02,on,5\n10:03,on,6\n", [], [5, 6]),
         ("Log\n1.5,2\n3,4\n", [], [1.5, 3]),
         ("x,y\nERR,1\n4,1\n-9.0,1\n6,1\n", ["--missing", "ERR", "--missing", -9], [4, 6]),
     ],
@@ -149,6 +159,8 @@ def test_one_line_tells_which_columns_were_used_and_why_not_the_others(saved):
         "ambit: standard input: header on line 2; used 'T', 'y' (label); left out 'n' (a row counter), 'stamp' (time "
         "stamps), 'year' (part of a date), 'month' (part of a date), 'site' (text), 'spare' (--ignore)\n")
     assert channels_of(saved(table), "--columns", "n,month") == ["n", "month"]
+    assert channels_of(saved(",0\n0,5.3\n1,5.8\n")) == ["0"]
+    assert channels_of(saved("HR,Minute\n71,0\n75,3\n72,2\n")) == ["HR", "Minute"]
     assert channels_of(saved("x\n" + "".join(f"{i}\n" for i in range(20)))) == ["x"]
 
 
@@ -169,8 +181,15 @@ def test_one_line_tells_which_columns_were_used_and_why_not_the_others(saved):
         ("a;b\n987;1\n1.234;1\n", "line 3, column 'a': '1.234' could have a decimal mark"),
         ("a;b\n1,5;1\n2,5;1\n3.5;1\n", "line 4, column 'a'"),
         ("a\n1,5\n2,25\n", "line 2: '1,5' could be one number or two"),
+        ("a;b\n5,3;48.100\n5,2;48.107\n", "line 2, column 'b': '48.100' could have"),
+        pytest.param("a;b\n" + "5,9;1\n" * 1100 + "1.234;1\n", "line 1102, column 'a'", id="late thousands"),
+        ("a,b\n1,2\n3,4\na,b,c\n1,2,3\n4,5,6\n7,8,9\n", "line 2: it looks like a sample"),
+        ("a,b\n512,3,7\n498,4,9\n", "line 2: there are 3 cells"),
+        ("a,b\n5.5,50.8 m3/h\n", "'50.8 m3/h' is not a number"),
+        ("a,b\n1.5,2\n#####,3\n2.5,1\n", "'#####' is not a number"),
+        (with_column("site", ["n", "s", "e", "Total"]), "with 'Total' the row looks like no sample"),
         ("0,1\n5,6\n", "could be a header or a sample"),
-        (with_column("time", ["10:00", "10:01", "10:02", "Total"]), "line 5, column 'time': 'Total'"),
+        (with_column("time", ["10:00", "10:01", "10:02", "Total"]), "line 5, column 'time': with 'Total'"),
         ("a,a\n1,2\n", "2 columns named 'a'"),
         ("a,,c\n0,2,3\n", "column 2 has no name"),
         ('a,b\n1,"2\n3,4\n', "line 2: a quote is not closed"),
@@ -203,6 +222,9 @@ HOURS = np.datetime64("2024-03-12T20:00") + np.arange(48) * np.timedelta64(10, "
         ("year,month,day,hour,minute", "%Y,%m,%d,%H,%M", []),
         ("at", "%H:%M:%S", []),
         ("at", "%s000", []),
+        ("at (µs)", "%s000000", []),
+        ("at", "%Y%m%d%H%M%S", []),
+        ("at", "%d.%m.%Y %H.%M", []),
         ("at", "%y%j_%H%M", ["--time-format", "%y%j_%H%M"]),
     ],
 )

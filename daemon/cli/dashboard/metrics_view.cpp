@@ -100,7 +100,7 @@ std::string metrics_view(const History& history) {
         if (moment.end > -60) lately.append(moment);
     }
     if (lately.samples != 0) {
-        metrics.family("novelty", "Over the last minute; about 1 is ordinary.")
+        metrics.family("novelty", "Over the last minute; about 1 is ordinary, and 1000 the most.")
             .value(lately.usual_novelty(), "statistic", "usual")
             .value(lately.highest_novelty, "statistic", "highest");
     }

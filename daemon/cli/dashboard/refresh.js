@@ -9,11 +9,20 @@ const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
  * @returns {void}
  */
 function show(markup) {
-  // Somebody is copying a figure.
-  if (String(getSelection()) !== "") return;
-  const offsets = Array.from(live.children, (section) => section.scrollLeft);
-  live.innerHTML = markup;
-  offsets.forEach((offset, i) => (live.children[i].scrollLeft = offset));
+  const fresh = document.createElement("template");
+  fresh.innerHTML = markup;
+  Array.from(fresh.content.children).forEach((part, i) => {
+    const old = live.children[i];
+    if (old === undefined) return void live.append(part);
+    // Somebody is copying a figure, which must not hide trouble.
+    const selection = getSelection();
+    const isHeld = String(selection) !== "" && old.contains(selection?.anchorNode ?? null);
+    old.classList.toggle("held", isHeld && old.id !== "state" && old.id !== "alarms");
+    if (old.classList.contains("held")) return;
+    const offset = old.scrollLeft;
+    old.replaceWith(part);
+    part.scrollLeft = offset;
+  });
 }
 
 /** @returns {Promise<void>} */

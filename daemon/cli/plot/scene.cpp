@@ -72,16 +72,24 @@ Moment& Scene::moment_for(const Block& run, std::size_t i) {
 
 std::pair<std::vector<Moment>, Axis> Scene::timeline() const {
     const double span = last_time_ - times_[0];
-    if (span <= 0 || last_time_ < times_.back() || !std::ranges::is_sorted(times_))
-        return {moments_, {"row", Axis::Ticks::whole, 0, moments_.back().end}};
+    const bool is_in_order = last_time_ >= times_.back() && std::ranges::is_sorted(times_);
+    if (!is_in_order) warn("the times go backwards somewhere, so the picture counts rows instead");
+    if (span <= 0 || !is_in_order) return {moments_, {"row", Axis::Ticks::whole, 0, moments_.back().end}};
     constexpr std::pair<const char*, double> units[] = {
         {"seconds", 1}, {"minutes", 60}, {"hours", 3600}, {"days", 86400}};
     const auto* unit =
         std::ranges::find_if(units + 1, std::end(units), [&](const auto& each) { return span < 4 * each.second; }) - 1;
+    std::vector<double> lengths;
+    for (std::size_t i = 0; i < times_.size(); ++i)
+        lengths.push_back((i + 1 < times_.size() ? times_[i + 1] : last_time_) - times_[i]);
+    std::vector<double> sorted = lengths;
+    std::ranges::sort(sorted);
+    // What is far longer than the others has a gap in it, which stays blank.
+    const double longest = std::max(4 * sorted[(sorted.size() - 1) * 3 / 4], span / most_moments);
     std::vector<Moment> moments = moments_;
     for (std::size_t i = 0; i < moments.size(); ++i) {
         moments[i].start = (times_[i] - times_[0]) / unit->second;
-        moments[i].end = (i + 1 < times_.size() ? times_[i + 1] - times_[0] : span) / unit->second;
+        moments[i].end = moments[i].start + std::min(lengths[i], longest) / unit->second;
     }
     return {moments, {fmt::format("{} since the first row", unit->first), Axis::Ticks::any, 0, span / unit->second}};
 }

@@ -40,9 +40,14 @@ std::string escaped(std::string_view text) {
 
 std::string shortened(std::string_view text, std::size_t most) {
     if (width_of(text) <= most) return std::string(text);
-    std::size_t end = 0;
-    while (width_of(text.substr(0, end + 1)) < most) ++end;
-    return std::string(text.substr(0, end)) + "…";
+    const auto first_bytes = [&](std::size_t characters) {
+        std::size_t end = 0;
+        while (width_of(text.substr(0, end + 1)) <= characters) ++end;
+        return end;
+    };
+    // Names often differ only in their ends.
+    return fmt::format("{}…{}", text.substr(0, first_bytes(most - 1 - most / 3)),
+                       text.substr(first_bytes(width_of(text) - most / 3)));
 }
 
 std::string_view colour_of(ContextId id) { return paint_of(id).colour; }

@@ -20,7 +20,7 @@ struct Box {
 
 /// Text that stays text in SVG and in HTML.
 std::string escaped(std::string_view text);
-/// At most so many characters of it.
+/// At most so many characters of it, from both ends. `most` is 3 or more.
 std::string shortened(std::string_view text, std::size_t most);
 
 /// It depends on the id alone, so it is the same in every picture. `no_context` is grey.

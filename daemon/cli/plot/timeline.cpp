@@ -1,7 +1,6 @@
 #include "cli/plot/timeline.hpp"
 
 #include <cmath>
-#include <utility>
 
 namespace ambit::cli {
 namespace {
@@ -44,12 +43,18 @@ double share_of(const Moment& moment, PerContext tally, ContextId lane, std::spa
     return count / static_cast<double>(std::max<std::uint64_t>(moment.samples, 1));
 }
 
+/// Without a gap that would show.
+bool follows(const Chart& chart, const Moment& earlier, const Moment& later) {
+    return earlier.samples != 0 && later.samples != 0 && chart.x(later.start) - chart.x(earlier.end) < 1;
+}
+
 /// Strokes at the height `y` over the moments that `is_in`, each at least a pixel long.
 template <class IsIn>
 std::string stretches(const Chart& chart, double y, std::span<const Moment> moments, IsIn is_in) {
     std::string data;
     for (auto first = moments.begin(); (first = std::find_if(first, moments.end(), is_in)) != moments.end();) {
-        const auto end = std::find_if_not(first, moments.end(), is_in);
+        auto end = first + 1;
+        while (end != moments.end() && is_in(*end) && follows(chart, end[-1], *end)) ++end;
         const double left = std::round(chart.x(first->start));
         data += fmt::format("M{} {:.0f}h{}", left, y, std::max(1.0, std::round(chart.x(end[-1].end)) - left));
         first = end;
@@ -84,13 +89,19 @@ void draw_novelty(Svg& svg, const Box& box, std::span<const Moment> moments, con
     const Chart chart(svg, box, time, novelty);
     std::string highest;
     std::string usual;
-    bool follows = false;
-    for (const Moment& moment : moments) {
-        const char* command = std::exchange(follows, moment.samples != 0) ? "L" : "M";
+    for (std::size_t i = 0; i < moments.size(); ++i) {
+        const Moment& moment = moments[i];
         if (moment.samples == 0) continue;
-        const double x = chart.x((moment.start + moment.end) / 2);
-        highest += fmt::format("{}{:.0f} {:.0f}h0", command, x, chart.y(exponent_of(moment.highest_novelty)));
-        usual += fmt::format("{}{:.0f} {:.0f}h0", command, x, chart.y(exponent_of(moment.usual_novelty())));
+        const bool goes_on = i != 0 && follows(chart, moments[i - 1], moment);
+        const bool is_last = i + 1 == moments.size() || !follows(chart, moment, moments[i + 1]);
+        const auto extend_to = [&](std::string& data, double value) {
+            data += fmt::format("{}{:.0f} {:.0f}", goes_on ? 'L' : 'M',
+                                chart.x(goes_on ? (moment.start + moment.end) / 2 : moment.start),
+                                chart.y(exponent_of(value)));
+            if (is_last) data += fmt::format("H{:.0f}", chart.x(moment.end));
+        };
+        extend_to(highest, moment.highest_novelty);
+        extend_to(usual, moment.usual_novelty());
     }
     constexpr const char* rounded = R"(stroke-linecap="round" stroke-linejoin="round")";
     svg.line(highest, "#aaa", 1.2, rounded);
@@ -106,7 +117,7 @@ void Moment::add(ContextId id, float novelty, bool is_alarm_on) {
     ++samples;
     ++counts[id];
     novelty_sum += exponent_of(novelty);
-    highest_novelty = std::max<double>(highest_novelty, novelty);
+    highest_novelty = std::clamp<double>(novelty, highest_novelty, greatest_novelty);
     has_alarm |= is_alarm_on;
 }
 
@@ -147,6 +158,8 @@ void draw_memberships(Svg& svg, const Box& box, std::span<const Moment> moments,
         for (std::size_t i = 0; i < moments.size(); ++i) {
             const double share = share_of(moments[i], &Moment::memberships, id, lanes);
             tops[i] += share;
+            if (i != 0 && !follows(chart, moments[i - 1], moments[i]))
+                data += fmt::format("V{:.0f}H{:.0f}", chart.area().bottom(), chart.x(moments[i].start));
             data += fmt::format("V{:.0f}H{:.0f}", chart.y(tops[i]), chart.x(moments[i].end));
             thickest = std::max(
                 thickest, {share, chart.x((moments[i].start + moments[i].end) / 2), chart.y(tops[i] - share / 2)});

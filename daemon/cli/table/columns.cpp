@@ -19,7 +19,9 @@ bool is_decorated_number(std::string_view text) {
     const std::size_t first = text.find_first_of("0123456789");
     if (first == std::string_view::npos || std::isalpha(text[0] & 0xFF) != 0) return false;
     const std::string_view digits = text.substr(first, text.find_last_of("0123456789") + 1 - first);
-    return text.size() - digits.size() <= 8 && is_number(digits);
+    const std::size_t space = text.find(' ');
+    return (text.size() - digits.size() <= 8 && is_number(digits)) ||
+           (space == text.rfind(' ') && is_number(text.substr(0, space)));
 }
 
 /// The cells of one column, counted by what they could be.
@@ -27,13 +29,19 @@ struct Census {
     std::size_t numbers = 0, times = 0, texts = 0;
     /// Those that are numbers with only this mark.
     std::size_t by_point = 0, by_comma = 0;
+    double greatest = 0;
     bool has_small_whole_number = false;
+    /// As 1.234,5 has.
+    bool has_both_marks = false;
     const SurveyedLine* first_like_thousands = nullptr;
 
     void count(const SurveyedLine& line, const std::string& cell) {
         const std::optional<double> point = number_in(cell, Mark::point);
         const std::optional<double> comma = number_in(cell, Mark::comma);
         ++(point || comma ? numbers : looks_like_time(cell) ? times : is_decorated_number(cell) ? numbers : texts);
+        greatest = std::max(greatest, point.value_or(0));
+        has_both_marks |=
+            (point || comma) && cell.find('.') != std::string::npos && cell.find(',') != std::string::npos;
         by_point += point && !comma ? 1 : 0;
         by_comma += comma && !point ? 1 : 0;
         has_small_whole_number |= point && point == comma && std::abs(*point) < 1000;
@@ -43,7 +51,35 @@ struct Census {
     Mark mark() const { return by_comma > by_point ? Mark::comma : by_point != 0 ? Mark::point : Mark::unknown; }
 };
 
-/// Tells time stamps and counters from measurements. `values` has NaN for a cell that is no number.
+/// How a column goes from row to row.
+struct Course {
+    explicit Course(std::span<const double> values) {
+        const auto steps = static_cast<double>(values.size() - 1);
+        step = (values.back() - values[0]) / steps;
+        double rises = 0;
+        double falls = 0;
+        for (std::size_t i = 1; i < values.size(); ++i) {
+            rises += values[i] > values[i - 1] ? 1 : 0;
+            falls += values[i] < values[i - 1] ? 1 : 0;
+            unevenness = std::max(unevenness, std::abs((values[i] - values[i - 1]) / step - 1));
+            is_whole &= values[i] == std::round(values[i]);
+        }
+        // A restart or a late row does not spoil it, and the newest may come first.
+        is_ordered = std::max(rises, falls) > 0 &&
+                     std::min(rises, falls) <= std::max(std::max(rises, falls) / 10, rises >= 2 ? 1.0 : 0.0);
+        moves_on = is_ordered && rises + falls >= 0.75 * steps;
+    }
+
+    double step = 0;
+    /// The most that a step differs from the mean one, as a share of that.
+    double unevenness = 0;
+    bool is_whole = true;
+    bool is_ordered = false;
+    /// It is ordered, and seldom repeats a value.
+    bool moves_on = false;
+};
+
+/// Tells time stamps and counters from measurements.
 Kind kind_of_numbers(const std::string& name, std::span<const double> values, bool is_first) {
     const Names words = words_of(name);
     const auto has_word = [&](Words some) {
@@ -51,32 +87,25 @@ Kind kind_of_numbers(const std::string& name, std::span<const double> values, bo
     };
     if (has_word({"timestamp", "datetime"}) || (words.size() == 1 && has_word({"time", "date", "epoch"})))
         return Kind::time_stamps;
+    if (name == "Unnamed: 0") return Kind::row_names;
     if (values.size() < 2) return Kind::measurements;
 
-    bool rises = true;
-    bool never_falls = true;
-    bool is_even = true;
-    const double step = (values.back() - values[0]) / static_cast<double>(values.size() - 1);
-    for (std::size_t i = 1; i < values.size(); ++i) {
-        rises &= values[i] > values[i - 1];
-        never_falls &= values[i] >= values[i - 1];
-        is_even &= std::abs(values[i] - values[i - 1] - step) <= 1e-3 * step;
-    }
-    const bool is_telling = values.size() >= telling_rows;
+    const Course course(values);
     // Seconds from 2001 to 2096, or their thousandths, millionths or billionths.
     const bool is_since_1970 = values[0] >= 1e9 && std::fmod(std::log10(values[0]), 3) < 0.6;
-    const bool is_named_time =
-        has_word({"time", "date", "epoch", "elapsed", "uptime", "millis", "micros", "seconds", "ticks"});
-    if (never_falls && step > 0 && (is_since_1970 || is_named_time)) return Kind::time_stamps;
-    if (!rises) return Kind::measurements;
+    if (course.is_ordered && (is_since_1970 || has_word({"time", "date", "epoch", "elapsed", "uptime", "millis",
+                                                         "micros", "seconds", "ticks"})))
+        return Kind::time_stamps;
+    if (!course.moves_on) return Kind::measurements;
     if (name.starts_with('t') ? is_among(words[0], {"t", "ts"}) : words.size() == 1 && has_word({"ms", "sec", "secs"}))
         return Kind::time_stamps;
+    const bool is_telling = values.size() >= telling_rows;
     const bool is_named_counter =
-        name == "#" ||
-        (words.size() <= 2 && has_word({"id", "index", "idx", "no", "nr", "row", "sample", "seq", "unnamed"}));
-    if (values[0] == std::round(values[0]) && step >= 1 && (is_named_counter || (is_telling && is_even && step == 1)))
+        name == "#" || (words.size() <= 2 && has_word({"id", "index", "idx", "no", "nr", "row", "sample", "seq"}));
+    if (course.is_whole && (is_named_counter || (is_telling && course.unevenness == 0 && course.step == 1)))
         return Kind::counter;
-    return is_first && is_telling && is_even ? Kind::time_stamps : Kind::measurements;
+    return is_first && is_telling && course.step > 0 && course.unevenness <= 0.25 ? Kind::time_stamps
+                                                                                  : Kind::measurements;
 }
 
 Kind kind_of(const Survey& survey, std::size_t place, const Census& census, Mark mark) {
@@ -91,20 +120,24 @@ Kind kind_of(const Survey& survey, std::size_t place, const Census& census, Mark
     for (const SurveyedLine& line : survey.rows) {
         const std::optional<double> value =
             place < line.cells.size() ? number_in(line.cells[place], mark) : std::nullopt;
-        values.push_back(value.value_or(std::nan("")));
+        if (value && std::isfinite(*value)) values.push_back(*value);
     }
     return kind_of_numbers(name, values, place == 0);
 }
 
-void mark_date_parts(std::span<Column> columns) {
-    const auto is_part = [](const Column& column) {
-        const Names words = words_of(column.name);
-        return words.size() == 1 &&
-               is_among(words[0], {"year", "yr", "month", "day", "hour", "hr", "minute", "second"});
-    };
-    // One alone may be anything, such as a heart rate.
-    if (std::ranges::count_if(columns, is_part) < 2) return;
-    for (Column& column : columns) column.kind = is_part(column) ? Kind::date_part : column.kind;
+void mark_date_parts(std::span<Column> columns, std::span<const Census> censuses) {
+    constexpr std::pair<std::string_view, double> parts[] = {{"year", 3000}, {"yr", 3000},  {"month", 12},
+                                                             {"day", 366},   {"hour", 24},  {"hr", 24},
+                                                             {"minute", 60}, {"second", 61}};
+    std::vector<Column*> found;
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+        for (const auto& [word, greatest] : parts) {
+            if (words_of(columns[c].name) == Names{std::string(word)} && censuses[c].greatest <= greatest)
+                found.push_back(&columns[c]);
+        }
+    }
+    // One alone may be anything.
+    for (Column* column : std::span(found).first(found.size() > 1 ? found.size() : 0)) column->kind = Kind::date_part;
 }
 
 }  // namespace
@@ -112,11 +145,13 @@ void mark_date_parts(std::span<Column> columns) {
 Names words_of(std::string_view name) {
     Names words;
     for (std::size_t i = 0; i < name.size(); ++i) {
-        const int letter = name[i] & 0xFF;
+        const bool is_micro = name.substr(i).starts_with("\u00B5") || name.substr(i).starts_with("\u03BC");
+        const int letter = is_micro ? 'u' : name[i] & 0xFF;
         const int before = i != 0 ? name[i - 1] & 0xFF : ' ';
         if (std::isalnum(letter) == 0) continue;
         if (std::isalnum(before) == 0 || (std::islower(before) != 0 && std::isupper(letter) != 0)) words.emplace_back();
         words.back() += static_cast<char>(std::tolower(letter));
+        if (is_micro && name.substr(i + 2).starts_with('s')) words.back() += name[i += 2];
     }
     return words;
 }
@@ -148,11 +183,14 @@ std::vector<Column> columns_of(const Survey& survey, const TableOptions& options
         if (unclear != nullptr && unclear->cells[columns.size()].find(',') != std::string::npos)
             column.mark = Mark::comma;
         column.doubtful = census.has_small_whole_number ? unclear : nullptr;
+        column.has_groups = options.decimal_mark || census.has_both_marks ||
+                            (census.first_like_thousands != nullptr &&
+                             (census.has_small_whole_number || census.mark() != Mark::unknown));
         column.kind = kind_of(survey, columns.size(), census, column.mark);
         column.has_numbers = census.numbers > census.times + census.texts;
         columns.push_back(std::move(column));
     }
-    mark_date_parts(columns);
+    mark_date_parts(columns, censuses);
     return columns;
 }
 

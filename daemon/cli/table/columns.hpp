@@ -13,6 +13,8 @@ struct Column {
     Kind kind = Kind::measurements;
     Mark mark = Mark::unknown;
     bool has_numbers = false;
+    /// Whether the other mark is known to group thousands here.
+    bool has_groups = false;
     /// If 1.234 could also be a thousand here, the first such row of the survey.
     const SurveyedLine* doubtful = nullptr;
 };

@@ -1,6 +1,8 @@
 #include "cli/table/header.hpp"
 
+#include <cmath>
 #include <set>
+#include <utility>
 
 #include "client/wire.hpp"
 
@@ -18,7 +20,7 @@ bool is_unit(std::string_view text) {
                                                   "Nm", "ppm", "lux", "dB",  "TS",  "RN",  "Avg", "Smp"};
     const bool has_symbol = text.find_first_of("/%^") != std::string_view::npos || text.starts_with("°");
     return units.contains(text) || text.starts_with('[') || text.starts_with('(') || (has_symbol && text.size() <= 8) ||
-           text.find_first_not_of("-=") == std::string_view::npos;
+           text.find_first_not_of("-=+") == std::string_view::npos;
 }
 
 bool has_units(const SurveyedLine& line) {
@@ -27,11 +29,12 @@ bool has_units(const SurveyedLine& line) {
 
 /// As pandas names columns that have no names, perhaps after that of its index.
 bool counts_from_zero(std::span<const std::string> cells) {
+    const bool has_several = cells.size() > 1;
     if (cells[0].empty()) cells = cells.subspan(1);
     for (std::size_t i = 0; i < cells.size(); ++i) {
         if (cells[i] != std::to_string(i)) return false;
     }
-    return cells.size() > 1;
+    return has_several;
 }
 
 /// What a row of samples is like, from the later ones, which are below any title.
@@ -57,11 +60,19 @@ public:
         const auto is_fraction = [](const std::string& cell) {
             return is_number(cell) && cell.find_first_of(".,") != std::string::npos;
         };
-        const auto names = std::ranges::count_if(line.cells, [&](const std::string& cell) { return is_text(cell); });
-        const auto usual_texts = std::ranges::count_if(text_leads_, [](int lead) { return lead > 0; });
-        const bool has_names = (names > usual_texts || (names != 0 && !has_number(line))) &&
-                               (std::ranges::none_of(line.cells, is_fraction) || 2 * names > std::ssize(line.cells));
+        const std::ptrdiff_t names = texts_in(line);
+        const bool has_names = (names > usual_texts() || (names != 0 && !has_number(line) && !may_be_row(line))) &&
+                               (std::ranges::none_of(line.cells, is_fraction) || 2 * names > std::ssize(line.cells)) &&
+                               std::ranges::none_of(line.cells, looks_like_time);
         return line.cells.size() + 1 >= width() && (has_names || counts_from_zero(line.cells));
+    }
+
+    /// For a line right below the header. In a narrow table, unknown words are more likely a damaged row.
+    bool is_units(const SurveyedLine& line) const {
+        const auto is_missing = [&](const std::string& cell) { return missing_.is_word(cell); };
+        if (std::ranges::all_of(line.cells, is_missing) || std::ranges::any_of(line.cells, looks_like_time))
+            return false;
+        return has_units(line) || (width() >= 3 && !may_be_row(line));
     }
 
     bool may_be_row(const SurveyedLine& line) const {
@@ -73,12 +84,20 @@ public:
 
     /// A setting above the header, such as `Rate,100,,,`, is not.
     bool is_surely_row(const SurveyedLine& line) const {
-        return may_be_row(line) && !is_names(line) && 2 * line.cells.size() > width();
+        return may_be_row(line) && !is_names(line) && texts_in(line) <= usual_texts() &&
+               2 * line.cells.size() > width();
     }
 
 private:
     bool is_text(const std::string& cell) const {
         return !missing_.is_word(cell) && !is_number(cell) && !looks_like_time(cell);
+    }
+
+    std::ptrdiff_t texts_in(const SurveyedLine& line) const {
+        return std::ranges::count_if(line.cells, [&](const std::string& cell) { return is_text(cell); });
+    }
+    std::ptrdiff_t usual_texts() const {
+        return std::ranges::count_if(text_leads_, [](int lead) { return lead > 0; });
     }
 
     const Missing& missing_;
@@ -94,27 +113,46 @@ Row find_header(const Survey& survey, const Body& body, const Names& wanted) {
         });
     };
     const auto merit = [&](const SurveyedLine& line) {
-        return std::tuple(has_wanted(line), !line.text.starts_with("# "), !has_units(line), !has_number(line));
+        const bool names_each = std::set(line.cells.begin(), line.cells.end()).size() == line.cells.size();
+        return std::tuple(has_wanted(line), !line.text.starts_with("# "), names_each, !has_units(line),
+                          !has_number(line), line.cells.size() == body.width());
     };
     auto best = survey.rows.end();
     for (auto line = survey.rows.begin(); line != survey.rows.end(); ++line) {
         if (!has_wanted(*line) && body.is_surely_row(*line)) break;
         if (!has_wanted(*line) && !body.is_names(*line)) continue;
-        // Of two alike the later is nearer to the table, unless it could be a damaged row.
-        if (best == survey.rows.end() || merit(*line) > merit(*best) ||
-            (merit(*line) == merit(*best) && !has_number(*line)))
+        // Of two alike the later is nearer to the table, unless it could be a damaged row or the earlier one's units.
+        const bool wins_tie = best != survey.rows.end() && !has_number(*line) &&
+                              !(line->number == best->number + (line - best) && body.is_units(*line));
+        if (best == survey.rows.end() || merit(*line) > merit(*best) || (merit(*line) == merit(*best) && wins_tie))
             best = line;
     }
     return best;
 }
 
+/// Else a log that gains a column would lose all rows before that, as titles.
+void check_skipped(std::span<const SurveyedLine> skipped, std::size_t width, const Lines& lines) {
+    for (const SurveyedLine& line : skipped) {
+        const auto is_value = [](const std::string& cell) { return is_number(cell) || looks_like_time(cell); };
+        if (line.cells.size() > 1 && has_number(line) && std::ranges::all_of(line.cells, is_value) &&
+            !line.text.starts_with('#'))
+            fail(
+                "{}: it looks like a sample, but has {} cells where later rows have {}; mend the table, or say "
+                "--header",
+                lines.place(line.number), line.cells.size(), width);
+    }
+}
+
 /// R leaves out the name of their column.
 bool has_row_names(const SurveyedLine& header, std::span<const SurveyedLine> rows) {
     std::set<std::string_view> names;
+    double last = -1;
     for (const SurveyedLine& line : rows) {
         if (line.text.starts_with('#')) continue;
-        const bool is_fraction = is_number(line.cells[0]) && line.cells[0].find_first_of(".,") != std::string::npos;
-        if (line.width <= header.width || is_fraction || !names.insert(line.cells[0]).second) return false;
+        const std::optional<double> number =
+            line.text.starts_with('"') ? std::nullopt : number_in(line.cells[0], Mark::unknown);
+        const bool is_measured = number && (*number != std::round(*number) || std::exchange(last, *number) >= *number);
+        if (line.width <= header.width || is_measured || !names.insert(line.cells[0]).second) return false;
     }
     return names.size() > 1;
 }
@@ -160,12 +198,11 @@ void separate_header(Survey& survey, std::size_t width, const TableOptions& opti
              lines.place(*options.header_line));
 
     auto first = std::ranges::find_if(rows, [&](const SurveyedLine& line) { return body.may_be_row(line); });
+    if (!options.header_line) check_skipped({rows.begin(), header != rows.end() ? header : first}, body.width(), lines);
     if (header != rows.end()) {
         survey.header = *header;
-        first = std::find_if(header + 1, rows.end(), [&](const SurveyedLine& line) {
-            return !has_units(line) ||
-                   std::ranges::all_of(line.cells, [&](const auto& cell) { return missing.is_word(cell); });
-        });
+        first = std::find_if_not(header + 1, rows.end(), [&](const SurveyedLine& line) { return body.is_units(line); });
+        survey.unit_lines = first - (header + 1);
     }
     survey.rows.erase(rows.begin(), first);
     check_guesses(survey, options, lines);

@@ -46,7 +46,11 @@ std::optional<Line> Lines::next() {
     if (*end == '\0') fail("{}: it has zero bytes, as a power cut leaves them", place(number_));
     follows_return_ = *end == '\r';
     start_ += text.size() + 1;
-    return Line{text, std::exchange(number_, number_ + line_ends)};
+    // The serial monitor of Arduino puts its own time before the table's first cell.
+    constexpr std::string_view stamp = "00:00:00.000 -> ";
+    const bool is_stamped =
+        text.size() >= stamp.size() && text[2] == ':' && text.substr(stamp.size() - 4).starts_with(" -> ");
+    return Line{text.substr(is_stamped ? stamp.size() : 0), std::exchange(number_, number_ + line_ends)};
 }
 
 bool Lines::read_more() {

@@ -26,7 +26,7 @@ std::string_view plain_label(std::string_view text) {
 
 Roles::Roles(std::vector<Column> found, bool has_header, const TableOptions& options, const NamedModel* model,
              std::string table)
-    : columns(std::move(found)), uses(columns.size()), table_(std::move(table)) {
+    : columns(std::move(found)), uses(columns.size()), table_(std::move(table)), has_header_(has_header) {
     const Names recorded_experts = adopt_recording();
     for (const std::string& name : options.ignored) uses[column_named(name)].role = Role::ignored;
     if (!options.weight.empty()) {
@@ -36,7 +36,7 @@ Roles::Roles(std::vector<Column> found, bool has_header, const TableOptions& opt
     if (!options.label.empty() && options.label != options.weight) give(options.label, Role::label);
     for (std::size_t part = 0; part < options.time.size(); ++part) give(options.time[part], Role::time, part);
     find_scores(options.experts, options.experts.empty() ? recorded_experts : Names(), model);
-    find_channels(has_header, options, model);
+    find_channels(options, model);
 }
 
 std::size_t Roles::column_named(const std::string& wanted) const {
@@ -112,10 +112,10 @@ std::vector<std::size_t> Roles::find_measurements(std::size_t wanted_count) cons
     return (sure.empty() && possible.size() == 1) || possible.size() == wanted_count ? possible : sure;
 }
 
-void Roles::find_channels(bool has_header, const TableOptions& options, const NamedModel* model) {
+void Roles::find_channels(const TableOptions& options, const NamedModel* model) {
     channels = options.columns;
     reason_ = channels.empty() ? "not in the model" : "not in --columns";
-    if (channels.empty() && has_header && model != nullptr) {
+    if (channels.empty() && has_header_ && model != nullptr) {
         const auto is_there = [&](const std::string& name) {
             return std::ranges::count(columns, name, &Column::name) != 0;
         };
@@ -146,10 +146,14 @@ std::vector<std::size_t> Roles::columns_with(Role role) const {
 std::string Roles::summary() const {
     Names used;
     Names left_out;
-    for (const std::string& name : channels) used.push_back(in_quotes(name));
+    const auto name_of = [&](std::size_t place) {
+        return has_header_ && !columns[place].name.empty() ? in_quotes(columns[place].name)
+                                                           : fmt::format("column {}", place + 1);
+    };
+    for (const std::size_t place : columns_with(Role::channel)) used.push_back(name_of(place));
     for (std::size_t place = 0; place < columns.size(); ++place) {
         const Column& column = columns[place];
-        const std::string name = column.name.empty() ? fmt::format("column {}", place + 1) : in_quotes(column.name);
+        const std::string name = name_of(place);
         const Role role = uses[place].role;
         if (role == Role::label || role == Role::weight || role == Role::time)
             used.push_back(name + (role == Role::label ? " (label)" : role == Role::time ? " (time)" : " (weight)"));

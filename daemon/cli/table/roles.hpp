@@ -42,9 +42,10 @@ private:
     Names adopt_recording();
     void find_scores(const Names& named, Names known, const NamedModel* model);
     std::vector<std::size_t> find_measurements(std::size_t wanted_count) const;
-    void find_channels(bool has_header, const TableOptions& options, const NamedModel* model);
+    void find_channels(const TableOptions& options, const NamedModel* model);
 
     std::string table_;
+    bool has_header_;
     /// Why measurements are left out.
     const char* reason_ = "";
 };

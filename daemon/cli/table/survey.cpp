@@ -58,7 +58,18 @@ struct Reading {
     std::size_t width = 1;
     /// The bytes of the numbers in the rows of that width.
     std::size_t score = 0;
+    /// Whether it leaves numbers side by side in one cell, or, for tabs, no spaces in any.
+    bool may_be_blanks = false;
 };
+
+/// As 5 2, which a comma cuts from 1,5 2,5.
+bool has_joined_numbers(const std::string& cell) {
+    if (cell.find("\" \"") != std::string::npos) return true;
+    const std::size_t space = cell.find_last_of(" \t");
+    return space != std::string::npos && is_number(cell.substr(space + 1)) && std::ranges::none_of(cell, [](char each) {
+               return std::isalpha(each & 0xFF) != 0 && each != 'T' && each != 'e';
+           });
+}
 
 Reading reading_by(char separator, std::span<SurveyedLine> lines) {
     std::map<std::size_t, std::size_t> scores;
@@ -71,6 +82,13 @@ Reading reading_by(char separator, std::span<SurveyedLine> lines) {
     for (const auto& [width, score] : scores) {
         if (score > best.score) best = {separator, width, score};
     }
+    const auto any_cell = [&](auto is_so) {
+        return std::ranges::any_of(lines, [&](const SurveyedLine& line) {
+            return line.width == best.width && std::ranges::any_of(line.cells, is_so);
+        });
+    };
+    const auto has_space = [](const std::string& cell) { return cell.find(' ') != std::string::npos; };
+    best.may_be_blanks = any_cell(has_joined_numbers) || (separator == '\t' && !any_cell(has_space));
     return best;
 }
 
@@ -79,6 +97,8 @@ Reading best_reading(std::span<SurveyedLine> lines, const TableOptions& options)
     if (options.separator) return reading_by(*options.separator, lines);
     Reading best;
     for (const char separator : {';', '\t', ',', '|', blanks}) {
+        // Dates and names have spaces and numbers too.
+        if (separator == blanks && best.score != 0 && !best.may_be_blanks) break;
         const Reading reading = separator != options.decimal_mark ? reading_by(separator, lines) : Reading();
         if (reading.width > 1 && reading.score > best.score) best = reading;
     }
@@ -96,7 +116,10 @@ bool is_comment(std::string_view line, char separator, std::size_t width) {
     if (!line.starts_with('#') && !line.starts_with("//")) return false;
     std::size_t count = 0;
     for (Cells cells(line, separator); cells.has_more(); cells.next()) ++count;
-    return count != width || width == 1 || line.find_first_of(" #/", 1) == 1;
+    // A spreadsheet writes #N/A, and ##### where a column is too narrow.
+    const std::size_t text = std::min(line.find_first_not_of("#/"), line.size());
+    return count != width || line.substr(text).starts_with(' ') ||
+           (width == 1 && text < line.size() && std::islower(line[text] & 0xFF) != 0);
 }
 
 bool looks_like_time(std::string_view text) {
@@ -121,7 +144,7 @@ Survey survey(Lines& lines, const TableOptions& options, const Names& wanted) {
     std::erase_if(read, [](const SurveyedLine& line) { return line.cells.empty(); });
     if (read.empty()) fail("{} is empty", lines.file().name());
 
-    Survey found{reading.separator, {}, {"", 0}, std::move(read)};
+    Survey found{reading.separator, {}, {"", 0}, 0, std::move(read)};
     separate_header(found, reading.width, options, wanted, lines);
     std::erase_if(found.rows, [&](const SurveyedLine& line) {
         return line.text == found.header.text || is_comment(line.text, found.separator, found.names.size());

@@ -27,6 +27,8 @@ struct Survey {
     Names names;
     /// Its number is 0 if there is none.
     SurveyedLine header{"", 0};
+    /// Lines of units below the header.
+    std::size_t unit_lines = 0;
     /// Those that were read below the header, without empty ones and comments.
     std::vector<SurveyedLine> rows;
 };

@@ -132,15 +132,21 @@ void TableReader::take(const Line& line) {
 }
 
 float TableReader::number_from(std::string_view text, std::size_t column) const {
-    if (const std::optional<double> number = number_in(text, roles_.columns[column].mark)) return value_of(*number);
+    const Column& own = roles_.columns[column];
+    const bool has_only_other_mark = own.mark != Mark::unknown &&
+                                     text.find(own.mark == Mark::comma ? '.' : ',') != std::string_view::npos &&
+                                     text.find(own.mark == Mark::comma ? ',' : '.') == std::string_view::npos;
+    const std::optional<double> number =
+        has_only_other_mark && !own.has_groups ? std::nullopt : number_in(text, own.mark);
+    if (number) return value_of(*number);
     if (missing_.is_word(text)) return std::nanf("");
     if (is_number(text))
         fail(
             "{}: {} could have a decimal mark or one for thousands, or has another than the rows above; say which with "
             "--decimal",
             place_of(column), in_quotes(text));
-    fail("{}: {} is not a number; name it with --missing, or leave the column out with --ignore", place_of(column),
-         in_quotes(text));
+    fail("{}: {} is not a number; name it with --missing, or leave the column out with --ignore{}", place_of(column),
+         in_quotes(text), header_advice());
 }
 
 void TableReader::take_text(std::string_view text, std::size_t column) {
@@ -154,10 +160,12 @@ void TableReader::take_text(std::string_view text, std::size_t column) {
         std::from_chars(text.begin(), text.end(), index);
         origins_.back().follows_gap = std::exchange(next_indices_[origins_.back().source], index + 1) != index;
     }
-    if (role == Role::none && (kind == Column::Kind::time_stamps || kind == Column::Kind::counter) &&
-        !has_digit(text) && !missing_.is_word(text))
-        fail("{}: {} does not belong in a column that is {}; remove the line if it is not a sample", place_of(column),
-             in_quotes(text), describe(kind));
+    if (role != Role::none) return;
+    const bool counts = kind == Column::Kind::time_stamps || kind == Column::Kind::counter;
+    if (counts ? !has_digit(text) && !missing_.is_word(text)
+               : column == 0 && (text == "Total" || text == "Grand Total" || text == "Sum"))
+        fail("{}: with {} the row looks like no sample; remove it, or name the column with --ignore{}",
+             place_of(column), in_quotes(text), header_advice());
 }
 
 void TableReader::take_label(std::string_view text) {
@@ -211,11 +219,10 @@ void TableReader::announce() {
     if (std::exchange(has_announced_, true)) return;
     progress_.clear();
     const std::size_t header = survey_.header.number;
-    warn("{}: {}{}", name(),
-         header == 1   ? ""
-         : header == 0 ? "no header; "
-                       : fmt::format("header on line {}; ", header),
-         roles_.summary());
+    std::string text = header == 1 ? "" : header == 0 ? "no header; " : fmt::format("header on line {}; ", header);
+    if (survey_.unit_lines != 0)
+        text += fmt::format("skipped {} of units; ", survey_.unit_lines == 1 ? "a line" : "lines");
+    warn("{}: {}{}{}", name(), text, roles_.summary(), stamps_ ? "; times are " + stamps_->form() : "");
 }
 
 void TableReader::report(std::uint64_t rejected) {

@@ -49,6 +49,7 @@ private:
     void take_time();
     void keep_cells(std::string_view line);
     std::string place_of(std::size_t column) const;
+    const char* header_advice() const { return total_ == 0 ? "; if the header is on another line, say --header" : ""; }
     std::size_t rows() const { return values_.size() / channel_count(); }
 
     TableOptions options_;

@@ -1,5 +1,6 @@
 #include "cli/table/time_stamps.hpp"
 
+#include <array>
 #include <cmath>
 #include <ctime>
 #include <utility>
@@ -9,12 +10,14 @@ namespace {
 
 constexpr double day = 86400;
 
-constexpr const char* dates[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y %m %d", "%d.%m.%Y", "%d/%m/%Y",  "%m/%d/%Y",
-                                 "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d %b %Y", "%b %d %Y", "%b %d, %Y", ""};
-constexpr const char* clocks[] = {"T%H:%M:%S", " %H:%M:%S", "T%H:%M", " %H:%M", " %H.%M.%S", " %I:%M:%S %p",
-                                  " %I:%M %p", " %H %M %S", " %H %M", " %H",    ""};
+constexpr const char* dates[] = {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d",  "%Y %m %d", "%d.%m.%Y",
+                                 "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y",  "%m-%d-%Y", "%d-%b-%Y",
+                                 "%d %b %Y", "%b %d %Y", "%b %d, %Y", "%Y-%m",    ""};
+constexpr const char* clocks[] = {"T%H:%M:%S", " %H:%M:%S",    "T%H:%M",    " %H:%M", " %H.%M.%S",
+                                  " %H.%M",    " %I:%M:%S %p", " %I:%M %p", " %M:%S", " %H %M %S",
+                                  " %H %M",    " %H",          ""};
 
-/// A fraction of a second and a time zone may follow the format.
+/// A fraction may follow the seconds, and a zone the time of day.
 std::optional<double> parse(const std::string& text, const std::string& format) {
     std::tm time{};
     time.tm_year = 70;
@@ -23,30 +26,44 @@ std::optional<double> parse(const std::string& text, const std::string& format) 
     // %Y also takes the 04 of 2004.
     if (rest == nullptr || time.tm_year < 0) return std::nullopt;
     double fraction = 0;
-    if (*rest == '.' || *rest == ',') {
+    if ((*rest == '.' || *rest == ',') && format.ends_with("%S")) {
         for (double worth = 0.1; std::isdigit(*++rest & 0xFF) != 0; worth /= 10) fraction += worth * (*rest - '0');
     }
     if (*rest != '\0' && std::string_view(rest) != " UTC") {
-        rest = ::strptime(rest, " %z", &time);
+        rest = format.find("%M") != std::string::npos ? ::strptime(rest, " %z", &time) : nullptr;
         if (rest == nullptr || *rest != '\0') return std::nullopt;
     }
-    const auto zone = static_cast<double>(time.tm_gmtoff);
-    return static_cast<double>(::timegm(&time)) - zone + fraction;
+    const std::tm given = time;
+    const double seconds = static_cast<double>(::timegm(&time) - given.tm_gmtoff) + fraction;
+    // It has made March of the 31st of February.
+    return time.tm_mon == given.tm_mon || given.tm_sec == 60 ? std::optional(seconds) : std::nullopt;
 }
 
-/// In seconds, by the column's name or else by the size of a time since 1970.
-double unit_of(const std::string& name, double first) {
-    const std::pair<std::string_view, double> units[] = {
-        {"ns", 1e-9},    {"us", 1e-6}, {"micros", 1e-6}, {"ms", 1e-3},    {"millis", 1e-3}, {"milliseconds", 1e-3},
-        {"s", 1},        {"min", 60},  {"minute", 60},   {"minutes", 60}, {"h", 3600},      {"hour", 3600},
-        {"hours", 3600}, {"day", day}, {"days", day}};
+struct Unit {
+    const char* name;
+    double seconds;
+    std::array<std::string_view, 3> words;
+};
+
+constexpr Unit units[] = {{"nanoseconds", 1e-9, {"ns", "nsec"}},
+                          {"microseconds", 1e-6, {"us", "usec", "micros"}},
+                          {"milliseconds", 1e-3, {"ms", "msec", "millis"}},
+                          {"seconds", 1, {"s", "sec", "secs"}},
+                          {"minutes", 60, {"min", "mins", "minute"}},
+                          {"hours", 3600, {"h", "hrs", "hour"}},
+                          {"days", day, {"d", "day"}}};
+
+/// By the last word of the column's name, or else by the size of a time since 1970.
+const Unit& unit_of(const std::string& name, double first) {
     const Names words = words_of(name);
-    for (const auto& [word, seconds] : units) {
-        if (std::ranges::count(words, word) != 0) return seconds;
+    // Not by that of "time of day".
+    const bool may_tell = !words.empty() && std::ranges::count(words, "of") == 0;
+    for (const Unit& unit : units) {
+        if (may_tell && (words.back() == unit.name || std::ranges::count(unit.words, words.back()) != 0)) return unit;
     }
     // A spreadsheet counts days from 1900.
-    if (std::ranges::count(words, "date") != 0 && first > 2e4 && first < 8e4) return day;
-    return first > 1e17 ? 1e-9 : first > 1e14 ? 1e-6 : first > 1e11 ? 1e-3 : 1;
+    if (std::ranges::count(words, "date") != 0 && first > 2e4 && first < 8e4) return units[6];
+    return units[first > 1e17 ? 0 : first > 1e14 ? 1 : first > 1e11 ? 2 : 3];
 }
 
 struct Example {
@@ -66,7 +83,8 @@ std::string format_of(std::span<const Example> examples, const Lines& lines) {
                  times.size() < examples.size() && (time = parse(examples[times.size()].text, date + clock));)
                 times.push_back(*time);
             // With the same times so far, 01/01 could still be either.
-            if (!times.empty() && times.size() == best_times.size() && !best.starts_with(date)) rival = date + clock;
+            if (rival.empty() && !times.empty() && times.size() == best_times.size() && !best.starts_with(date))
+                rival = date + clock;
             if (times.size() <= best_times.size()) continue;
             best = date + clock;
             best_times = std::move(times);
@@ -97,15 +115,29 @@ TimeStamps::TimeStamps(const Survey& survey, std::span<const Column> columns, st
     }
     if (!format_.empty() || examples.empty()) return;
     const std::optional<double> first = places.size() == 1 ? number_in(examples[0].text, mark_) : std::nullopt;
-    if (first) unit_ = unit_of(columns[places[0]].name, *first);
-    if (!first) format_ = format_of(examples, lines);
+    const std::size_t digits = examples[0].text.size();
+    const char* packed = digits == 8 ? "%Y%m%d" : "%Y%m%d%H%M%S";
+    if (!first) {
+        format_ = format_of(examples, lines);
+    } else if ((digits == 8 || digits == 14) && examples[0].text.starts_with("20") && parse(examples[0].text, packed)) {
+        format_ = packed;
+    } else {
+        const Unit& unit = unit_of(columns[places[0]].name, *first);
+        unit_ = unit.seconds;
+        unit_name_ = unit.name;
+    }
+}
+
+std::string TimeStamps::form() const {
+    return format_.empty() ? fmt::format("in {}", unit_name_) : "like " + in_quotes(format_);
 }
 
 std::optional<double> TimeStamps::seconds_of(const std::string& text) {
     const std::optional<double> time = format_.empty() ? number_in(text, mark_) : parse(text, format_);
     if (!time || !std::isfinite(*time)) return std::nullopt;
     if (format_.empty()) return *time * unit_;
-    if (std::exchange(last_, *time) - *time > day / 2 && *time < day) midnight_ += day;
+    // The end of summer time goes back by an hour at most.
+    if (std::exchange(last_, *time) - *time > 3600 && *time < day) midnight_ += day;
     return midnight_ + *time;
 }
 

@@ -14,12 +14,15 @@ public:
 
     /// Takes them in order, because a time of day without a date starts a new day at midnight.
     std::optional<double> seconds_of(const std::string& text);
+    /// For the user.
+    std::string form() const;
 
 private:
     /// For `strptime`; empty for numbers.
     std::string format_;
     Mark mark_ = Mark::unknown;
     double unit_ = 1;
+    const char* unit_name_ = "seconds";
     double midnight_ = 0;
     double last_ = 0;
 };
