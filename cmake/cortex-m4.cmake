@@ -4,8 +4,8 @@ set(CMAKE_SYSTEM_PROCESSOR arm)
 set(CMAKE_CXX_COMPILER arm-none-eabi-g++)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 set(CMAKE_CXX_FLAGS_INIT "-mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -fno-exceptions -fno-rtti \
--ffunction-sections -fdata-sections -Wno-psabi")
-set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,--gc-sections)
+-ffunction-sections -fdata-sections -flto -ffat-lto-objects -fconserve-stack -Wno-psabi")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-Wl,--gc-sections -flto-partition=one")
 
 # The host's Highway and xxHash headers are portable, but the C library beside them is not: expose them alone.
 set(CMAKE_INCLUDE_PATH ${CMAKE_BINARY_DIR}/host-headers)

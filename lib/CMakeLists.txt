@@ -68,6 +68,7 @@ add_library(ambit
     src/fusion/backlog.cpp
     src/fusion/bank.cpp
     src/fusion/classifier.cpp
+    src/fusion/fixed.cpp
     src/fusion/fuser.cpp
     src/fusion/metric.cpp
     src/fusion/panel.cpp
@@ -82,18 +83,20 @@ add_library(ambit
     src/snapshot/codebook_copy.cpp
     src/snapshot/load.cpp
     src/snapshot/save.cpp
+    src/c/c_model.cpp
+    src/c/c_windows.cpp
     src/table/fit.cpp
     src/table/indices.cpp)
 add_library(ambit::ambit ALIAS ambit)
 ambit_warnings(ambit)
-if(NOT CMAKE_SYSTEM_NAME STREQUAL Generic)
-    # So that a shared library or a Python module can contain it.
-    set_target_properties(ambit PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    target_compile_options(ambit PRIVATE -fno-semantic-interposition)
-endif()
+ambit_library(ambit)
 target_compile_features(ambit PUBLIC cxx_std_20)
-target_include_directories(ambit PUBLIC include PRIVATE src)
-target_link_libraries(ambit PRIVATE hwy::hwy INTERFACE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
+target_include_directories(ambit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+    target_link_libraries(ambit PRIVATE $<BUILD_INTERFACE:hwy::hwy>)
+else()
+    target_link_libraries(ambit PRIVATE hwy::hwy INTERFACE Eigen3::Eigen "$<$<LINK_LANGUAGE:C>:stdc++;m>")
+endif()
 target_include_directories(ambit SYSTEM PRIVATE ${AMBIT_XXHASH_INCLUDE})
 
 # The kernels choose where to fuse a multiply and an add. Left to the compiler, a sample alone and the same sample in

@@ -94,6 +94,14 @@ struct Show {
     void run() const;
 };
 
+struct Export {
+    std::string model;
+    /// Of the constant in C.
+    std::string name = "model";
+    std::string path;
+    void run() const;
+};
+
 struct Merge {
     Names models;
     ModelOutput output;

@@ -220,6 +220,17 @@ void add_plot_command(CLI::App& program) {
     add_model_options(plot.flags, plot.command.model);
 }
 
+void add_export_command(CLI::App& program) {
+    const auto to_c = add<Export>(
+        program, "export", "Write a model as constant data, for a device that only assigns",
+        "The result is a C header, which needs only ambit/fixed.h. It has the codebook and any classifiers.\n\n"
+        "Example:\n  ambit export --c pump.ambit --name pump -o pump.h");
+    to_c.flags.add_option("MODEL", to_c.command.model, "A saved model")->required()->type_name("");
+    to_c.flags.add_flag("--c")->description("As C")->required();
+    to_c.flags.add_option("--name", to_c.command.name, "Of the constant [model]")->type_name("NAME");
+    to_c.flags.add_option("-o,--output", to_c.command.path, "Save it here [standard output]")->type_name("FILE");
+}
+
 void add_dashboard_command(CLI::App& program) {
     const auto dashboard =
         add<Dashboard>(program, "dashboard", "Serve a live page about the daemon, and /metrics for Prometheus",
@@ -363,6 +374,7 @@ void declare(CLI::App& program) {
     add_fit_command(program);
     add_file_commands(program);
     add_plot_command(program);
+    add_export_command(program);
     add_daemon_commands(program);
     add_dashboard_command(program);
     add_record_command(program);

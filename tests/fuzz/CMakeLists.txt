@@ -6,7 +6,7 @@ function(ambit_fuzzer name library runs)
     target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
     ambit_warnings(${name}_fuzz)
     add_test(NAME ${name}_seeds
-        COMMAND ${AMBIT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/seeds.py ${name} ${name}_seeds $<TARGET_FILE_DIR:ambitd>)
+        COMMAND ${AMBIT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/seeds.py ${name} ${name}_seeds $<TARGET_FILE_DIR:ambitd>)
     add_test(NAME ${name}_fuzz COMMAND ${name}_fuzz -seed=1 -runs=${runs} -timeout=20 ${name}_seeds)
     set_tests_properties(${name}_seeds PROPERTIES FIXTURES_SETUP ${name}_seeds)
     set_tests_properties(${name}_fuzz PROPERTIES FIXTURES_REQUIRED ${name}_seeds)

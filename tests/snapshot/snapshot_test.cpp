@@ -218,6 +218,15 @@ TEST_CASE("a snapshot fills a model with more room for classifiers, and not one 
     CHECK(probabilities_of(wider, more.samples()) == probabilities_of(same, more.samples()));
     CHECK(restore(same, save(wider)) == Status::incompatible_model);
 
+    Config narrow = taught.config();
+    narrow.fusion->scores = narrow.fusion->score_capacity();
+    narrow.fusion->classes = taught.fusion()->class_count();
+    Model tight = make(narrow);
+    CHECK(restore(tight, save(taught)) == Status::ok);
+    --narrow.fusion->classes;
+    tight = make(narrow);
+    CHECK(restore(tight, save(taught)) == Status::incompatible_model);
+
     config.fusion.reset();
     Model bare = make(config);
     CHECK(restore(bare, save(taught)) == Status::incompatible_model);

@@ -1,6 +1,11 @@
 #pragma once
 
+#ifdef AMBIT_CATCH2_3
+#include <catch2/catch_all.hpp>
+using Catch::Approx;
+#else
 #include <catch2/catch.hpp>
+#endif
 
 #include "support/streams.hpp"
 
@@ -13,7 +18,7 @@ inline constexpr float missing = std::numeric_limits<float>::quiet_NaN();
 inline constexpr float infinite = std::numeric_limits<float>::infinity();
 
 inline auto near(const Point& expected, double margin) {
-    return Catch::Approx(expected).margin(static_cast<float>(margin));
+    return Catch::Matchers::Approx(expected).margin(static_cast<float>(margin));
 }
 
 }  // namespace ambit::test

@@ -12,6 +12,7 @@
 #include "ambit/dwell.hpp"
 #include "ambit/events.hpp"
 #include "ambit/fit.hpp"
+#include "ambit/fixed_classifiers.hpp"
 #include "ambit/fusion.hpp"
 #include "ambit/indices.hpp"
 #include "ambit/methods.hpp"

@@ -126,7 +126,8 @@ struct Config {
     }
 
     /// Whether it is k-means or fuzzy c-means with the Euclidean distance to a centre, which are the fastest by far.
-    constexpr bool is_plain() const {
+    /// Inlined, it lets the linker drop the others' set-up from firmware whose config is a constant.
+    [[gnu::always_inline]] constexpr bool is_plain() const {
         return algorithm.kind <= Algorithm::Kind::fuzzy && metric == euclidean && linkage == Linkage::centre;
     }
     /// Whether only `fit` can make such a model.

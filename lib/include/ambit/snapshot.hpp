@@ -56,10 +56,10 @@ Result<Model> load(std::span<const std::byte> snapshot, const std::optional<Fusi
                    const std::optional<SignalConfig>& signal = {});
 
 /// Replaces the state of a model, without allocating. Fails with `incompatible_model` unless the configs are equal, but
-/// that the model may have room for more classes and experts, or have classifiers where the snapshot has none. Of
-/// the signal settings only the window must be equal; a model without them leaves the snapshot's baseline out.
-/// After a failure the model is as it was, except that a snapshot whose checksum is right and whose contents are
-/// impossible leaves it empty. The listener gets the new codebook, with no events.
+/// that the model needs room only for the classes in use, may have room for more experts, or may have classifiers where
+/// the snapshot has none. Of the signal settings only the window must be equal; a model without them leaves the
+/// snapshot's baseline out. After a failure the model is as it was, except that a snapshot whose checksum is right and
+/// whose contents are impossible leaves it empty. The listener gets the new codebook, with no events.
 Status restore(Model& model, std::span<const std::byte> snapshot);
 
 }  // namespace ambit

@@ -27,11 +27,14 @@ double dimensions_of(const Workbench& bench) {
         std::max<std::ptrdiff_t>(1, std::ranges::count_if(bench.metric(), [](float gain) { return gain > 0; })));
 }
 
+/// In single precision, which is plenty here and takes less flash.
+double rough_log(double value) { return std::log(static_cast<float>(std::clamp(value, 1e-37, 1e37))); }
+
 /// The logarithm of the share of its error that a round Gaussian keeps when it is cut into `parts`. Many parts follow
 /// Zador's law, `parts^(-2/dimensions)`; the shortfall of fewer is a fit to simulated quantisers.
 double log_gaussian_error(double parts, double dimensions) {
-    const double shortfall = std::min(1 + 0.45 * std::log(dimensions), 2.5) * (1 - std::exp(-0.7 * std::log(parts)));
-    return (shortfall - 2 * std::log(parts)) / dimensions;
+    const double shortfall = std::min(1 + 0.45 * rough_log(dimensions), 2.5) * (1 - std::exp(-0.7 * rough_log(parts)));
+    return (shortfall - 2 * rough_log(parts)) / dimensions;
 }
 
 /// Over how many channels the error within the clusters is spread, in effect. Scaling squeezes the channels in which
@@ -181,7 +184,7 @@ bool Census::advance(Workbench& bench, const PointSet& points, Budget& budget) {
 void Census::score_level(Workbench& bench) {
     const std::uint32_t count = bench.trial.count();
     const double share_left = total_error_ > 0 ? std::max(bench.trial.error() / total_error_, 1e-12) : 1;
-    const double gap = log_gaussian_error(count, dimensions_of(bench)) - std::log(share_left);
+    const double gap = log_gaussian_error(count, dimensions_of(bench)) - rough_log(share_left);
     const double score = gap - (price_per_square * count + chance_per_cluster / samples_) * count +
                          (count == 1 ? head_start_of_one : 0) +
                          (count == present_ ? std::clamp(loyalty * gap, 0.0, greatest_loyalty) : 0);
@@ -199,7 +202,7 @@ bool Census::groups_explain_all(const Workbench& bench, const PointSet& points) 
     const double parts_per_group = 1 + (finest_count_ - bench.trial.count()) * squares / (error * error);
     const double chance = chance_per_cluster / 2 * finest_count_ / samples_;
     const double structure =
-        log_gaussian_error(parts_per_group, dimensions_within(bench, points)) - std::log(finest_error_ / error);
+        log_gaussian_error(parts_per_group, dimensions_within(bench, points)) - rough_log(finest_error_ / error);
     return error <= negligible_error * leniency * total_error_ || structure - chance <= most_structure * leniency;
 }
 

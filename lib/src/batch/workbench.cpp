@@ -38,13 +38,14 @@ void Workbench::order(Job job, std::uint32_t passes) {
 
 void Workbench::work(const PointSet& points, Budget& budget) {
     if (job_ == Job::ranking) return rank(budget);
-    const Budget scans_per_point = Budget{is_duel() ? 2 : 1} * (is_fuzzy_job() ? 2 : 1);
-    const auto affordable = static_cast<std::uint64_t>(budget / scans_per_point) | (kernels::tile_rows - 1);
+    // A point costs two to this power in scans. To divide 64 bits, a microcontroller would need a routine.
+    const int doublings = (is_duel() ? 1 : 0) + (is_fuzzy_job() ? 1 : 0);
+    const auto affordable = static_cast<std::uint64_t>(budget >> doublings) | (kernels::tile_rows - 1);
     const auto count = static_cast<std::uint32_t>(
         std::min<std::uint64_t>(affordable + 1, points.rows.count - std::min<std::size_t>(cursor_, points.rows.count)));
     trial_objective_ += measure(trial, points, cursor_, count);
     if (is_duel()) best_objective_ += measure(best, points, cursor_, count);
-    budget -= scans_per_point * count + 1;
+    budget -= (Budget{count} << doublings) + 1;
     cursor_ += count;
     if (cursor_ >= points.rows.count) finish_pass();
 }

@@ -16,12 +16,15 @@ Classifier Bank::operator[](Slot slot) const {
     return {memory_, std::min<std::size_t>(slot, global), inputs_, slot < global ? local_memory : global_memory};
 }
 
+float Bank::trust_in(const Classifier& local) {
+    const float labels = local.total_weight();
+    return (1 - least_global_share) * labels / (labels + half_trusted_labels);
+}
+
 void Bank::blend(const Inputs& inputs, const Neighbours& neighbours, Blend& blend) const {
     blend.weights[Blend::global] = 1;
     for (std::size_t place = 0; place < neighbours.count; ++place) {
-        const float labels = part(neighbours, place).total_weight();
-        const float trust = (1 - least_global_share) * labels / (labels + half_trusted_labels);
-        blend.weights[place] = trust * neighbours.memberships[place];
+        blend.weights[place] = trust_in(part(neighbours, place)) * neighbours.memberships[place];
         blend.weights[Blend::global] -= blend.weights[place];
     }
     for (std::size_t place = 0; place <= Blend::global; ++place) {

@@ -33,6 +33,8 @@ public:
     }
     bool is_empty() const { return memory_.heads.empty() || memory_.heads.back().prototypes == 0; }
 
+    /// How much of its context's say a classifier takes from the global one.
+    static float trust_in(const Classifier& local);
     /// It must not be empty.
     void blend(const Inputs& inputs, const Neighbours& neighbours, Blend& blend) const;
     /// Adds `weight` times the probability of each class.

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ambit/fixed_classifiers.hpp"
 #include "batch/archive.hpp"
 #include "batch/symmetric.hpp"
 
@@ -82,6 +83,9 @@ public:
     /// Lets the scatter count as so much less.
     void fade_metric(double factor);
     void forget_metric();
+
+    // fixed.cpp
+    FixedClassifiers::One fixed(float trust) const;
 
 private:
     using Row = std::array<float, input_limit>;

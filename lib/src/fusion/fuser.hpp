@@ -47,6 +47,7 @@ public:
     }
     LabelTally label_tally() const override { return tally_; }
     std::span<const ScoreColumn> score_columns() const override { return panel_.columns(); }
+    const Bank& plain_bank() const { return banks_[plain_voice]; }
 
 private:
     using Beliefs = std::array<float, class_limit>;

@@ -16,6 +16,8 @@ struct Outline {
     Bytes scales;
     Bytes notes;
     Bytes state;
+    /// How many of the room for classes are taken.
+    std::uint32_t classes = 0;
 
     /// Scales take no memory of their own, so a config without them has the same size.
     std::size_t model_bytes() const {
@@ -43,6 +45,17 @@ Result<Bytes> verified_body(Bytes snapshot, Header& header) {
     return snapshot.first(checked_size).subspan(sizeof header);
 }
 
+std::uint32_t classes_in(const Outline& outline) {
+    Reader reader(outline.state);
+    for (const StateSection& each : state_sections) reader.section(each.tag);
+    Reader fusion(reader.section(fusion_tag));
+    LabelTally tally;
+    std::uint16_t last_label = 0;
+    std::uint32_t count = 0;
+    fusion(tally.learned, tally.rejected, last_label, count);
+    return count;
+}
+
 Result<Outline> read_outline(Bytes snapshot) {
     Header header;
     const Result<Bytes> body = verified_body(snapshot, header);
@@ -65,6 +78,13 @@ Result<Outline> read_outline(Bytes snapshot) {
     outline.notes = reader.section(notes_tag);
     outline.state = reader.rest();
 
+    if (std::optional<FusionConfig>& fusion = outline.settings.fusion) {
+        // A host has higher limits than a microcontroller, and its programs leave room for all the classes they can.
+        outline.classes = classes_in(outline);
+        if (outline.classes > class_limit || fusion->prototypes > prototype_limit) return Status::incompatible_model;
+        fusion->classes = std::min(fusion->classes, class_limit);
+    }
+
     const Config& settings = outline.settings;
     const std::size_t scales = settings.scaling == Scaling::given ? settings.channels : 0;
     if (reader.failed() || config_reader.failed() || header.version != version_for(settings, outline.is_frozen) ||
@@ -75,9 +95,10 @@ Result<Outline> read_outline(Bytes snapshot) {
     return outline;
 }
 
-bool can_hold(const std::optional<FusionConfig>& room, const std::optional<FusionConfig>& stored) {
+bool can_hold(const std::optional<FusionConfig>& room, const Outline& outline) {
+    const std::optional<FusionConfig>& stored = outline.settings.fusion;
     if (!stored || !room) return !stored;
-    return stored->classes <= room->classes && stored->experts <= room->experts &&
+    return outline.classes <= room->classes && stored->experts <= room->experts &&
            stored->score_capacity() <= room->score_capacity() && stored->prototypes == room->prototypes &&
            stored->error_trained == room->error_trained && stored->training_delay == room->training_delay;
 }
@@ -88,7 +109,7 @@ bool has_config(const Outline& outline, const Config& config) {
            stored.capacity() == config.capacity() && stored.algorithm == config.algorithm &&
            stored.fuzziness == config.fuzziness && stored.scaling == config.scaling &&
            stored.half_life == config.half_life && stored.expiry == config.expiry &&
-           stored.sketch_capacity() == config.sketch_capacity() && can_hold(config.fusion, stored.fusion) &&
+           stored.sketch_capacity() == config.sketch_capacity() && can_hold(config.fusion, outline) &&
            stored.metric == config.metric && stored.linkage == config.linkage &&
            (stored.is_plain() || stored.sketch_points == config.sketch_points) &&
            stored.noise_distance == config.noise_distance && stored.vigilance == config.vigilance &&
@@ -155,7 +176,7 @@ Result<Model> load(std::span<const std::byte> snapshot, const std::optional<Fusi
     config.scales = {scales, outline->scales.size() / sizeof(float)};
     if (validate(config) != Status::ok) return Status::snapshot_damaged;
 
-    if (fusion && !snapshot::can_hold(fusion, config.fusion)) return Status::incompatible_model;
+    if (fusion && !snapshot::can_hold(fusion, *outline)) return Status::incompatible_model;
     if (signal && signal->window != config.window()) return Status::incompatible_model;
     if (fusion) config.fusion = fusion;
     if (signal) config.signal = signal;

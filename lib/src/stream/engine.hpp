@@ -38,16 +38,16 @@ public:
     Steering& steering() { return contexts_.steering; }
 
     // engine.cpp: the path of a sample
-    void learn(const Samples& samples, const Assignments& results, std::size_t start) override;
+    void learn(const Samples& samples, const Assignments& results, std::size_t start);
     Result<Assignment> learn_one(const float* row, float weight, std::span<float> memberships) override;
 
     // timetable.cpp: what happens between samples
     void end_batch();
-    void settle() override;
-    void skip_past(ContextId id, std::uint64_t version) override;
+    void settle();
+    void skip_past(ContextId id, std::uint64_t version);
 
     // merge.cpp
-    void merge(const Learner& other, std::span<const std::uint16_t> classes, std::span<ContextId> new_ids) override;
+    void merge(const Learner& other, std::span<const std::uint16_t> classes, std::span<ContextId> new_ids);
 
     // tables.cpp
     /// Gives a new engine a context for each of the `centres` that owns a sample. Without `sketch` it is good for its
@@ -58,9 +58,9 @@ public:
     void recount(const Samples& table);
 
     // state.cpp
-    void transfer(Section section, Archive& archive) override;
-    bool finish_loading() override;
-    bool is_sound() const override;
+    void transfer(Section section, Archive& archive);
+    bool finish_loading();
+    bool is_sound() const;
 
 private:
     Engine(const Config& config, const detail::EngineMemory& memory);

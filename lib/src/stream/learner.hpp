@@ -41,20 +41,23 @@ public:
     /// Itself, or the one beneath it.
     virtual Engine& engine() = 0;
 
-    /// The results go to `results` from the place `start` on.
-    virtual void learn(const Samples& samples, const Assignments& results, std::size_t start) = 0;
     virtual Result<Assignment> learn_one(const float* row, float weight, std::span<float> memberships) = 0;
     /// The class of a sample that it has learned.
     virtual void note_label(const float* /*row*/, std::uint16_t /*label*/) {}
-    virtual void settle() = 0;
-    virtual void skip_past(ContextId id, std::uint64_t version) = 0;
-    /// With one of its own kind. `classes` has the number here of each class of the other.
-    virtual void merge(const Learner& other, std::span<const std::uint16_t> classes, std::span<ContextId> new_ids) = 0;
 
-    virtual void transfer(Section section, Archive& archive) = 0;
+    // Each of these leads to the one of the same name in an `Engine` or a `Layer`. Were they virtual, every firmware
+    // would link them all.
+
+    /// The results go to `results` from the place `start` on.
+    void learn(const Samples& samples, const Assignments& results, std::size_t start);
+    void settle();
+    void skip_past(ContextId id, std::uint64_t version);
+    /// With one of its own kind. `classes` has the number here of each class of the other.
+    void merge(const Learner& other, std::span<const std::uint16_t> classes, std::span<ContextId> new_ids);
+    void transfer(Section section, Archive& archive);
     /// Rebuilds what a snapshot leaves out. Returns false if the loaded state is impossible.
-    virtual bool finish_loading() = 0;
-    virtual bool is_sound() const = 0;
+    bool finish_loading();
+    bool is_sound();
 
     /// Tells the listener of the present version.
     void show_codebook() {
@@ -67,6 +70,21 @@ public:
 
 protected:
     ~Learner() = default;
+};
+
+/// A learner that is not an `Engine`. A program that names no such method links none of it.
+class Layer : public Learner {
+public:
+    virtual void learn(const Samples& samples, const Assignments& results, std::size_t start) = 0;
+    virtual void settle() = 0;
+    virtual void skip_past(ContextId id, std::uint64_t version) = 0;
+    virtual void merge(const Learner& other, std::span<const std::uint16_t> classes, std::span<ContextId> new_ids) = 0;
+    virtual void transfer(Section section, Archive& archive) = 0;
+    virtual bool finish_loading() = 0;
+    virtual bool is_sound() const = 0;
+
+protected:
+    ~Layer() = default;
 };
 
 /// Leads from a method's name to its code.

@@ -13,7 +13,7 @@ namespace ambit::stream {
 /// that it accepts go to a reservoir, and a solver runs on that in slices, now and then. Each solution becomes the
 /// codebook, with the ids of the contexts that it replaces. A method for tables has only the codebook that `fit` gave
 /// it.
-class Overlay final : public Learner, private Listener {
+class Overlay final : public Layer, private Listener {
 public:
     static Learner* create(const Config& config, std::byte* block, const batch::Method* method);
 

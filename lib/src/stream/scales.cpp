@@ -13,16 +13,24 @@ constexpr double rare_share = 0.02;
 constexpr double least_observations = 16;
 constexpr float least_scale = 1e-30F;
 
-/// A channel's moments over the contexts for which `counts` holds.
-template <class Predicate>
-Moments pooled(const Ledger& ledger, std::size_t channel, Predicate counts) {
+/// The contexts that have this much support, and whose samples' mean square about `centre` is below `square`.
+struct Selection {
+    double support = 0;
+    double centre = 0;
+    double square = std::numeric_limits<double>::infinity();
+};
+
+Moments pooled(const Ledger& ledger, std::size_t channel, const Selection& selection) {
     // Sums are taken about one of the means, so that equal means give a variance of exactly 0.
     double origin = 0;
     double total = 0;
     double sum = 0;
     double squares = 0;
     ledger.for_each_live([&](Slot slot) {
-        if (!counts(slot)) return;
+        const double distance = ledger.means[slot][channel] - selection.centre;
+        if (ledger.records[slot].support < selection.support ||
+            distance * distance + ledger.variances[slot][channel] >= selection.square)
+            return;
         if (total == 0) origin = ledger.means[slot][channel];
         const double weight = ledger.records[slot].support * ledger.coverages[slot][channel];
         const double offset = ledger.means[slot][channel] - origin;
@@ -37,16 +45,12 @@ Moments pooled(const Ledger& ledger, std::size_t channel, Predicate counts) {
 }  // namespace
 
 double channel_variance(const Ledger& ledger, std::size_t channel) {
-    const Moments all = pooled(ledger, channel, [](Slot) { return true; });
-    const Moments common =
-        pooled(ledger, channel, [&](Slot slot) { return ledger.records[slot].support >= rare_share * all.weight; });
+    const Moments all = pooled(ledger, channel, {});
+    const Moments common = pooled(ledger, channel, {.support = rare_share * all.weight});
     if (common.variance == 0 || all.variance < 2 * common.variance) return all.variance;
 
-    const Moments near = pooled(ledger, channel, [&](Slot slot) {
-        const double offset = ledger.means[slot][channel] - common.mean;
-        return offset * offset + ledger.variances[slot][channel] <
-               remote_deviations * remote_deviations * common.variance;
-    });
+    const Moments near = pooled(
+        ledger, channel, {.centre = common.mean, .square = remote_deviations * remote_deviations * common.variance});
     return near.weight >= (1 - rare_share) * all.weight ? near.variance : all.variance;
 }
 

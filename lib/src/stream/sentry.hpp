@@ -13,8 +13,7 @@ class Sentry : public Baseline {
 public:
     /// How many more samples a model that has had so many takes before the next `refresh`.
     static constexpr std::uint64_t samples_to_refresh(std::uint64_t samples) {
-        const std::uint64_t period = samples < longest_period ? 32 : longest_period;
-        return period - samples % period;
+        return samples < longest_period ? 32 - samples % 32 : longest_period - samples % longest_period;
     }
     static constexpr std::uint64_t longest_period = 256;
 

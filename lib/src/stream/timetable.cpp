@@ -17,9 +17,10 @@ constexpr double least_batch = 8;
 constexpr double largest_batch = 4096;
 constexpr double largest_batch_per_context = 128;
 
-/// A running search gets `slice_scans` of work after every `slice_period` samples.
-constexpr std::uint64_t slice_period = 8;
-constexpr batch::Budget slice_scans = 2048;
+/// A running search gets `slice_scans` of work after every `slice_period` samples. A microcontroller has no tiles
+/// to keep whole, and cares more about its slowest sample.
+constexpr std::uint64_t slice_period = detail::most_lanes == 1 ? 1 : 8;
+constexpr batch::Budget slice_scans = 256 * slice_period;
 constexpr double promising_gain = 0.01;
 
 }  // namespace

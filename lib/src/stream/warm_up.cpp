@@ -16,7 +16,8 @@ Points find_spikes(const Sketch& sketch, std::size_t count, double unit_weight, 
     for (std::size_t c = 0; c < sketch.points.width(); ++c) {
         float values[warm_up_samples];
         for (std::size_t point = 0; point < count; ++point) values[point] = sketch.points[point][c];
-        std::sort(values, values + count);
+        // A heap sort, which takes the least flash.
+        std::partial_sort(values, values + count, values + count);
         const double low = values[trimmed];
         const double high = values[count - 1 - trimmed];
         if (low == high && !in_constant_channels) continue;

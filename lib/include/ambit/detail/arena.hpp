@@ -5,11 +5,12 @@
 
 namespace ambit::detail {
 
-inline constexpr std::size_t cache_line = 64;
 #if __ARM_ARCH_PROFILE == 'M'
-/// A microcontroller has no vectors to fill.
+/// A microcontroller has no cache, and no vectors to fill.
+inline constexpr std::size_t cache_line = 8;
 inline constexpr std::size_t most_lanes = 1;
 #else
+inline constexpr std::size_t cache_line = 64;
 /// The floats in the widest vector.
 inline constexpr std::size_t most_lanes = 16;
 #endif

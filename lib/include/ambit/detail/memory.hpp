@@ -13,7 +13,7 @@
 namespace ambit::detail {
 
 /// Centres are stored in blocks that fill the widest vector.
-inline constexpr std::size_t block_centres = 16;
+inline constexpr std::size_t block_centres = most_lanes;
 /// Callers hand the kernels this many rows at most, so that the results fit on the stack.
 inline constexpr std::size_t tile_rows = 4 * most_lanes;
 /// A fuzzy tile keeps a number per centre for each of its rows, and room for one row more.
