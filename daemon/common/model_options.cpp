@@ -94,8 +94,6 @@ constexpr ModelOption choice_option(const char* name, const char* value_name, co
             [](const Settings& settings) { return name_of(settings.config.*field); }};
 }
 
-constexpr std::array linkages{Linkage::centre, Linkage::medoid, Linkage::nearest_member, Linkage::farthest_member};
-
 template <class Number>
 bool parse_list(std::string_view text, char separator, std::vector<Number>& numbers) {
     for (std::size_t start = 0; start <= text.size();) {

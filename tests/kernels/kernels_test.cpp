@@ -81,6 +81,10 @@ bool is_close(double found, double expected, double margin = 2e-6) {
     return found == expected || std::abs(found - expected) <= margin + 1e-5 * std::abs(expected);
 }
 
+#ifdef __aarch64__
+TEST_CASE("the kernels run on NEON") { CHECK(hwy::SupportedAndGeneratedTargets().front() == HWY_NEON); }
+#endif
+
 TEST_CASE("nearest agrees with the oracle, and gives a row the same bits alone as in a tile") {
     for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
         for (const std::size_t count : {1, 3, 16, 19, 67}) {

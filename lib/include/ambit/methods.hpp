@@ -84,6 +84,8 @@ inline constexpr std::array metrics{euclidean, manhattan, mahalanobis, cosine, h
 
 /// What a sample's distance to a context is measured to. All but the first are for tables.
 enum class Linkage : std::uint32_t { centre, medoid, nearest_member, farthest_member };
+inline constexpr std::array linkages{Linkage::centre, Linkage::medoid, Linkage::nearest_member,
+                                     Linkage::farthest_member};
 
 /// In WCD-FC, two samples of a context cost `alpha * (1 - exp(-q / s1))` if they are of one class, and else
 /// `beta * exp(-q / s2)`. Their squared distance q is in units of the mean squared distance to the overall mean.

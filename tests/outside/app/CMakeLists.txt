@@ -1,0 +1,22 @@
+# A user's project. It finds an installed Ambit, or fetches the repository AMBIT_GIT.
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES C ${MORE_LANGUAGES})
+
+if(AMBIT_GIT)
+    include(FetchContent)
+    FetchContent_Declare(ambit GIT_REPOSITORY ${AMBIT_GIT} GIT_TAG main)
+    FetchContent_MakeAvailable(ambit)
+else()
+    find_package(ambit 0.3 REQUIRED)
+endif()
+
+add_executable(vibration vibration.c)
+target_link_libraries(vibration PRIVATE ambit::ambit)
+if(MORE_LANGUAGES)
+    add_executable(sensor_loop sensor_loop.cpp)
+    target_link_libraries(sensor_loop PRIVATE ambit::ambit)
+endif()
+if(TARGET ambit::client)
+    add_executable(router router.cpp)
+    target_link_libraries(router PRIVATE ambit::client)
+endif()
