@@ -51,7 +51,7 @@ Array<Value> new_array(std::initializer_list<std::size_t> shape) {
 
 template <class Value, class Items, class ValueOf = std::identity>
 Array<Value> array_of(const Items& items, ValueOf value_of = {}) {
-    const Array<Value> array = new_array<Value>({static_cast<std::size_t>(items.size())});
+    Array<Value> array = new_array<Value>({static_cast<std::size_t>(items.size())});
     std::ranges::transform(items, array.data(), value_of);
     return array;
 }
@@ -59,7 +59,7 @@ Array<Value> array_of(const Items& items, ValueOf value_of = {}) {
 /// Of contexts, whose centroids are so wide.
 template <class Contexts, class CentroidOf>
 Array<float> centroids_of(const Contexts& contexts, std::size_t channels, CentroidOf centroid_of) {
-    const Array<float> array = new_array<float>({static_cast<std::size_t>(contexts.size()), channels});
+    Array<float> array = new_array<float>({static_cast<std::size_t>(contexts.size()), channels});
     float* row = array.data();
     for (const auto& context : contexts) {
         const auto& centroid = std::invoke(centroid_of, context);

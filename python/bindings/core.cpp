@@ -1,6 +1,7 @@
 // The model, for the estimators in python/ambit. They check and convert; this only borrows arrays and lets go of the
 // GIL.
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include <mutex>
@@ -56,8 +57,7 @@ public:
                           : is_standardised       ? Scaling::standard
                                                   : Scaling::none;
         config_.scales = scales_;
-        if (std::tuple<float, float, float, float> wcd; take("constants", wcd))
-            config_.wcd = std::make_from_tuple<WcdConstants>(wcd);
+        if (std::array<float, 4> wcd{}; take("constants", wcd)) config_.wcd = {wcd[0], wcd[1], wcd[2], wcd[3]};
         if (FusionConfig fusion; take("classes", fusion.classes)) {
             take("expert_count", fusion.experts);
             take("prototypes", fusion.prototypes);
@@ -176,8 +176,7 @@ auto assess(const Shared& shared, const Table& table) {
 /// A column for each slot.
 Array<float> memberships(const Shared& shared, const Table& table) {
     const Samples samples = samples_of(table);
-    const auto found =
-        new_array<float>({samples.count, shared.look([](Codebook codebook) { return codebook.capacity(); })});
+    auto found = new_array<float>({samples.count, shared.look([](Codebook codebook) { return codebook.capacity(); })});
     shared.read([&](const Model& model) { return required(model.assign(samples, {.memberships = span_of(found)})); });
     return found;
 }
@@ -186,7 +185,7 @@ Array<float> memberships(const Shared& shared, const Table& table) {
 Array<float> classify(const Shared& shared, const Table& table, const Lessons& lessons) {
     const Block block(table, {}, &lessons);
     const std::size_t width = lessons.names.size();
-    const auto found = new_array<float>({block.samples.count, width});
+    auto found = new_array<float>({block.samples.count, width});
     shared.read([&](const Model& model) {
         if (model.fusion() == nullptr) require(Status::no_classifiers);
         require(model.fusion()->classify(block.samples, {.class_probabilities = span_of(found)}));

@@ -1,4 +1,4 @@
-"""Firmware for a Cortex-M4, measured and run in an emulator beside the host's programs. With -s it prints its figures."""
+"""Firmware for a Cortex-M4, measured and run in an emulator beside the host's programs. -s prints its figures."""
 
 import csv
 import json

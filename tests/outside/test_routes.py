@@ -1,4 +1,4 @@
-"""Each way of getting Ambit, from a folder outside the checkout. `./run test all` prepares the builds and calls this."""
+"""Each way of getting Ambit, from a folder outside the checkout. `./run test all` prepares the builds for it."""
 
 import json
 import os
@@ -71,10 +71,15 @@ def check_programs(folder, prefix=None):
     assert "every regime has its own" in output(folder / "sensor_loop", env=environment)
     if prefix is None:
         return
-    with tempfile.TemporaryDirectory() as state, subprocess.Popen([prefix / "bin/ambitd", "--dir", state], env=environment) as daemon:
+    with (
+        tempfile.TemporaryDirectory() as state,
+        subprocess.Popen([prefix / "bin/ambitd", "--dir", state], env=environment) as daemon,
+    ):
         try:
             assert re.match(r"9\d% right", output(folder / "router", state, env=environment))
-            assert json.loads(output(prefix / "bin/ambit", "status", "--dir", state, env=environment))["learned"] == 20000
+            assert (
+                json.loads(output(prefix / "bin/ambit", "status", "--dir", state, env=environment))["learned"] == 20000
+            )
         finally:
             daemon.terminate()
 
@@ -91,17 +96,24 @@ def test_find_package_in_a_project_that_has_only_c(app, prefix):
 
 
 def test_pkg_config(app, prefix):
-    for compiler, source, name in (("cc -std=c99", "vibration.c", "ambit"), ("c++ -std=c++20", "sensor_loop.cpp", "ambit"),
-                                   ("c++ -std=c++20", "router.cpp", "ambit-client")):
+    for compiler, source, name in (
+        ("cc -std=c99", "vibration.c", "ambit"),
+        ("c++ -std=c++20", "sensor_loop.cpp", "ambit"),
+        ("c++ -std=c++20", "router.cpp", "ambit-client"),
+    ):
         flags = output("pkg-config", "--cflags", "--libs", name, env=environment_of(prefix)).split()
         output(*compiler.split(), source, *flags, "-o", Path(source).stem, cwd=app, env=environment_of(prefix))
     check_programs(app, prefix)
 
 
 def test_fetch_content_brings_the_library_alone(app, repository):
-    binary = build(app, app / "build", f"-DAMBIT_GIT={repository}", "-DMORE_LANGUAGES=CXX", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    binary = build(
+        app, app / "build", f"-DAMBIT_GIT={repository}", "-DMORE_LANGUAGES=CXX", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+    )
     check_programs(binary)
-    commands = {Path(each["file"]): each["command"] for each in json.loads((binary / "compile_commands.json").read_text())}
+    commands = {
+        Path(each["file"]): each["command"] for each in json.loads((binary / "compile_commands.json").read_text())
+    }
     assert all(path.parent == app or "/lib/src/" in str(path) for path in commands)
     assert not re.search(r" -[WfOD]", commands[app / "sensor_loop.cpp"])
     assert " -O" in next(command for path, command in commands.items() if path.name == "nearest.cpp")
@@ -112,8 +124,12 @@ def test_fetch_content_brings_the_library_alone(app, repository):
 def test_shared_libraries_export_only_their_interfaces():
     names = output("nm", "--dynamic", "--defined-only", "--demangle", *(BUILD / "package").rglob("libambit*.so"))
     assert "ambit::Model::learn" in names and "ambit_learn" in names and "ambit::client::Publisher::send" in names
-    inner = r" [A-Za-z] (\S+ )?(ambit::(batch|fusion|signal|snapshot|wire|ModelAccess)::|ambit::(stream|kernels)::\w+(::|\()|hwy::|std::|zmq::)"
-    assert not re.search(inner, names)
+    for inner in (
+        "ambit::(batch|fusion|signal|snapshot|wire|ModelAccess)::",
+        r"ambit::(stream|kernels)::\w+[:(]",
+        "(hwy|std|zmq)::",
+    ):
+        assert re.findall(rf"(?m)^\w+ \w (?:\S+ )?({inner}.*)", names) == []
 
 
 def test_the_debian_package_has_all_its_parts(package, tmp_path):
@@ -127,14 +143,32 @@ def test_the_debian_package_has_all_its_parts(package, tmp_path):
 
 
 def test_the_tests_pass_with_catch2_3_on_a_shared_library_from_clang(tmp_path):
-    output("cmake", "-G", "Ninja", "-S", ROOT, "-B", tmp_path, "-DCMAKE_CXX_COMPILER=clang++", "-DBUILD_SHARED_LIBS=ON",
-           "-DAMBIT_DAEMON=OFF", "-DAMBIT_STRICT=ON", f"-DCatch2_DIR={next((BUILD / 'catch2').rglob('Catch2Config.cmake')).parent}")
-    output("cmake", "--build", tmp_path, "--parallel", os.cpu_count())
+    catch2 = next((BUILD / "catch2").rglob("Catch2Config.cmake")).parent
+    options = "-DCMAKE_CXX_COMPILER=clang++ -DBUILD_SHARED_LIBS=ON -DAMBIT_DAEMON=OFF -DAMBIT_STRICT=ON".split()
+    build(ROOT, tmp_path, *options, f"-DCatch2_DIR={catch2}")
     assert "Catch2 v3" in output(tmp_path / "tests/model_tests", "--help")
-    output("ctest", "--parallel", os.cpu_count(), "--output-on-failure", cwd=tmp_path, env=os.environ | {"RC_PARAMS": "seed=1"})
+    output(
+        "ctest",
+        "--parallel",
+        os.cpu_count(),
+        "--output-on-failure",
+        cwd=tmp_path,
+        env=os.environ | {"RC_PARAMS": "seed=1"},
+    )
 
 
 def test_pip_installs_from_a_git_url(repository, tmp_path):
-    output(PYTHON, "-m", "pip", "install", "--no-build-isolation", "--no-deps", "--no-index", "--target", tmp_path, f"git+{repository}")
+    output(
+        PYTHON,
+        "-m",
+        "pip",
+        "install",
+        "--no-build-isolation",
+        "--no-deps",
+        "--no-index",
+        "--target",
+        tmp_path,
+        f"git+{repository}",
+    )
     script = "import ambit.client; print(ambit.__file__, ambit.KMeans(2).fit([[0], [1], [8], [9]]).inertia_)"
     assert output(PYTHON, "-c", script, cwd=tmp_path).split() == [str(tmp_path / "ambit/__init__.py"), "1.0"]
