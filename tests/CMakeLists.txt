@@ -51,6 +51,7 @@ if(NOT BUILD_SHARED_LIBS)
     ambit_test(kernel_tests kernels/dense_test.cpp kernels/kernels_test.cpp)
     target_include_directories(kernel_tests PRIVATE ../lib/src)
     target_link_libraries(kernel_tests PRIVATE hwy::hwy)
+    target_compile_definitions(kernel_tests PRIVATE $<TARGET_PROPERTY:ambit,COMPILE_DEFINITIONS>)
 endif()
 
 ambit_test(model_tests batch/search_test.cpp snapshot/snapshot_test.cpp stream/identity_test.cpp
@@ -67,7 +68,7 @@ target_link_libraries(property_tests PRIVATE rapidcheck)
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
     # It replaces malloc, as the sanitizers do.
     ambit_test(allocation_tests stream/allocation_test.cpp)
-    add_subdirectory(bench)
+    add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()
 
 if(AMBIT_DAEMON)
