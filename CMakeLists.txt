@@ -22,6 +22,10 @@ endif()
 function(ambit_warnings target)
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion $<$<BOOL:${AMBIT_STRICT}>:-Werror>)
+    if(CMAKE_UNITY_BUILD)
+        # GCC takes a joined file for a header.
+        target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+    endif()
 endfunction()
 
 # Built as a shared library, it exports only what exports.map beside it lists.

@@ -128,6 +128,8 @@ void Export::run() const {
         fail("{}: only k-means and fuzzy with the Euclidean distance can be exported", model);
     if (named.model.fusion() != nullptr && !named.model.fusion()->score_columns().empty())
         warn("the experts of {} are left out, so its classifiers answer by the channels alone", model);
+    if (named.model.config().signal->dwell > 1)
+        warn("the dwell of {} is left out, so each sample gets its nearest context", model);
     const std::string text = header_of(named, name);
     path.empty() ? fmt::print("{}", text) : replace_file(path, std::as_bytes(std::span(text)));
 }

@@ -1,11 +1,13 @@
 """The calls of a clusterer."""
 
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
 
 from ambit._estimator import Estimator, Rows, Table, warn_of_rejected
 from ambit._precision import Array
@@ -30,6 +32,12 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         """Clusters a whole table, to convergence."""
         rows = self._with_labels(self._read(X, sample_weight, is_first=True), y)
         self._fit(rows)
+        if (found := self._model.count()) < (wanted := getattr(self, "n_clusters", None) or 0):
+            warnings.warn(
+                f"only {found} of {wanted} clusters were found; rows may be equal, or closer than float32 tells apart",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         self._note(rows)
         return self
 
@@ -44,14 +52,14 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def assess(self, X: ArrayLike) -> Assessment:
         """Each row's lasting id, and how well it fits there."""
-        places, distances, novelties, outliers = self._fitted.assess(self._read(X).table)
-        return Assessment(np.append(self.context_ids_, np.uint64(0))[places], distances, novelties, outliers.view(bool))
+        _, ids, distances, novelties, outliers = self._fitted.assess(self._read(X).table)
+        return Assessment(ids, distances, novelties, outliers.view(bool))
 
     def score(self, X: ArrayLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the summed squared distance of the rows from their clusters."""
         model = self._fitted
         rows = self._read(X, sample_weight)
-        return -_error_of(model.assess(rows.table)[1], rows.weights)
+        return -_error_of(model.assess(rows.table)[2], rows.weights)
 
     def _with_labels(self, rows: Rows, y: ArrayLike | None) -> Rows:
         return rows
@@ -60,7 +68,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         self._solve(rows)
 
     def _note(self, rows: Rows) -> None:
-        self.labels_, distances, _, _ = self._model.assess(rows.table)
+        self.labels_, _, distances, _, _ = self._model.assess(rows.table)
         self.inertia_ = _error_of(distances, rows.weights)
 
 
@@ -84,7 +92,8 @@ class StreamClusterer(Clusterer):
 class Fuzzy(Clusterer):
     def predict_proba(self, X: ArrayLike) -> Table:
         """Each row's memberships, with a column for each row of `cluster_centers_`."""
-        return self._fitted.memberships(self._read(X).table)[:, self._fitted.slots()]
+        by_slot, slots = self._fitted.memberships(self._read(X).table)
+        return by_slot[:, slots]
 
 
 def _error_of(distances: Table, weights: Table | None) -> float:

@@ -126,7 +126,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def settle(self: Self) -> Self:
         """Searches thoroughly for better clusters, as at the end of a stream. Learning can go on afterwards."""
         self._fitted.settle()
-        return self
+        return self._without_labels()
 
     def merge(self: Self, other: Self) -> Self:
         """Takes in all that another has learned, such as from another device or part of the data."""
@@ -137,17 +137,28 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             if not np.array_equal(getattr(self, name, []), getattr(other, name, [])):
                 raise ValueError(f"the two differ in {name}")
         ours.merge(theirs)
-        return self
+        return self._without_labels()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file, for the command line, the daemon or a device. For Python, use pickle."""
         notes = json.dumps({"channels": list(getattr(self, "feature_names_in_", []))})
         snapshot = self._fitted.snapshot(notes.encode())
-        if self.offset_ is not None:
+        if self.offset_ is not None and self.offset_.any():
             raise ValueError("a model file has no offset; subtract it from the data, or fit with offset=None")
         draft = Path(f"{os.fspath(path)}.{os.getpid()}.draft")
         draft.write_bytes(snapshot)
         draft.replace(path)
+
+    def set_params(self: Self, **params: object) -> Self:
+        if self.__sklearn_is_fitted__() and not params.keys() <= {"compute_labels", "verbose"}:
+            self._has_new_params: bool = True
+        return super().set_params(**params)
+
+    def _without_labels(self: Self) -> Self:
+        """They were row numbers of centres that have changed."""
+        for name in ("labels_", "inertia_"):
+            self.__dict__.pop(name, None)
+        return self
 
     def _settings(self) -> dict[str, object]:
         """The parameters under their own names, and what follows from them."""
@@ -189,7 +200,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.__dict__.pop("_model", None)
             self._dtype = table.dtype
             self.offset_ = self._offset_for(table)
-        warn_if_blurred(table, self.offset_)
+            self._spreads: Array | float = 0
+            self._has_new_params = False
+        spreads = warn_if_blurred(table, self.offset_, self._spreads)
+        if is_first:
+            self._spreads = spreads
         return Rows(narrowed(table, self.offset_), _weights_of(sample_weight, len(table)))
 
     def _offset_for(self, table: Array) -> Array | None:
@@ -219,6 +234,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _learn(self, rows: Rows) -> None:
         is_first = "_model" not in vars(self)
+        if self._has_new_params:
+            raise ValueError("the parameters have changed since the first rows were learned; call fit, or use a clone")
         model = _core.Model(self._settings()) if is_first else self._model
         warn_of_rejected(model.learn(rows.table, rows.weights, self._lessons(rows)))
         if is_first and model.count() == 0:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.metrics.pairwise import nan_euclidean_distances
 from sklearn.utils import check_array, check_random_state
 
 from ambit._clusterer import Clusterer, StreamClusterer
@@ -33,9 +33,11 @@ class _KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):  # 
         """The distance of each row from each centre."""
         scales = self._fitted.scales().astype(np.float64)
         gains = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
-        centres = self._model.centroids()
-        middle = centres.mean(axis=0, dtype=np.float64)
-        distances = nan_euclidean_distances((self._read(X).table - middle) * gains, (centres - middle) * gains)
+        table, centres = self._read(X).table * gains, self._model.centroids() * gains
+        distances = cdist(table, centres)
+        for row in np.flatnonzero(np.isnan(distances[:, 0])):
+            # Scaled up to all channels.
+            distances[row] = np.sqrt(np.nanmean((table[row] - centres) ** 2, axis=1) * len(gains))
         return distances.astype(self._dtype, copy=False)
 
     def _fit(self, rows: Rows) -> None:

@@ -34,8 +34,10 @@ def offset_for(table: Array) -> Array | None:
     if table.dtype == np.float32:
         return None
     levels, spreads = _levels_and_spreads(table)
-    # A column that has not moved yet may do so in small steps.
-    is_far = np.abs(levels) > np.where(spreads > 0, 2**10 * spreads, 2**16)
+    # A column that has not moved yet may do so in small steps, unless float32 holds its value as it is.
+    with np.errstate(over="ignore"):
+        is_exact = (levels.astype(np.float32) == levels) & (np.abs(levels) < 2**24)
+    is_far = np.abs(levels) > np.where(spreads > 0, 2**13 * spreads, np.where(is_exact, np.inf, 2**10))
     if not is_far.any():
         return None
     # A round number, which the other parts of the same data are likely to choose too.
@@ -52,11 +54,12 @@ def narrowed(table: Array, offset: Array | None) -> NDArray[np.float32]:
         return np.subtract(table, 0 if offset is None else offset, out=result, casting="unsafe")
 
 
-def warn_if_blurred(table: Array, offset: Array | None) -> None:
-    """Costs nothing for float32, and little for a single row."""
+def warn_if_blurred(table: Array, offset: Array | None, known_spreads: Array | float = 0) -> Array | float:
+    """Returns the widest spreads so far. It costs nothing for float32, and little for a single row."""
     if offset is None and (table.dtype == np.float32 or (len(table) == 1 and not np.abs(table).max() > 2**24)):
-        return
+        return known_spreads
     levels, spreads = _levels_and_spreads(table)
+    spreads = np.maximum(spreads, known_spreads)
     rounding = np.abs(levels - (0 if offset is None else offset)) * 2.0**-25
     # Without a spread to go by, an offset must at least do no harm, and whole units must survive.
     tolerated = np.where(spreads > 0, _TOLERATED_SHARE * spreads, np.clip(np.abs(levels) * 2.0**-12, 2.0**-12, 0.5))
@@ -67,3 +70,4 @@ def warn_if_blurred(table: Array, offset: Array | None) -> None:
             PrecisionWarning,
             stacklevel=4,
         )
+    return spreads

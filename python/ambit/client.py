@@ -5,6 +5,8 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,13 +43,27 @@ def _endpoints(daemon: Daemon) -> Endpoints:
     return daemon if isinstance(daemon, Endpoints) else Endpoints(daemon)
 
 
-def _table(samples: ArrayLike) -> NDArray[np.float32]:
+def _names_of(samples: Any) -> list[str]:
+    """Empty unless it is a data frame whose columns have names."""
+    return [name for name in getattr(samples, "columns", ()) if isinstance(name, str)]
+
+
+def _table(samples: Any, channels: list[str]) -> NDArray[np.float32]:
+    if channels and _names_of(samples) not in ([], channels):
+        samples = samples[channels]
     table = np.atleast_2d(samples)
+    if table.dtype == object and hasattr(samples, "columns"):
+        table = samples.to_numpy(float, na_value=np.nan)
     if table.ndim != 2 or table.dtype.kind not in "fiub":
         raise ValueError("samples must be a row of numbers, or a table of them")
     if table.size:
         warn_if_blurred(table, None)
     return narrowed(table, None)
+
+
+def _text_of(label: object) -> str:
+    is_missing = not isinstance(label, str) and str(label) in ("None", "nan", "<NA>")
+    return "" if is_missing else str(label)
 
 
 def _waits(timeout: float | None) -> Iterator[int]:
@@ -71,7 +87,12 @@ class Publisher:
         timeout: float = 10,
     ) -> None:
         self._channels = list(channels)
-        self._own = _client.Publisher(_endpoints(daemon), source, self._channels, lossless, math.ceil(1000 * timeout))
+        self._settings = _endpoints(daemon), source, lossless, math.ceil(1000 * timeout)
+
+    @cached_property
+    def _own(self) -> _client.Publisher:
+        daemon, source, lossless, timeout = self._settings
+        return _client.Publisher(daemon, source, self._channels, lossless, timeout)
 
     def send(
         self,
@@ -81,12 +102,15 @@ class Publisher:
         weights: ArrayLike | None = None,
         times: ArrayLike | None = None,
     ) -> None:
-        """One sample or a table. A data frame's columns are matched to `channels` by name. A label may be None."""
-        if self._channels and hasattr(samples, "columns"):
-            samples = samples[self._channels]  # type: ignore[index]
-        texts = ["" if label is None or label != label else str(label) for label in labels]
+        """One sample or a table. A label may be None.
+
+        A data frame's columns are matched by name to `channels`, or else to those of the first frame.
+        """
+        self._channels = self._channels or _names_of(samples)
+        given = [labels] if isinstance(labels, str) else labels
+        texts = [_text_of(label) for label in given]
         self._own.send(
-            _table(samples),
+            _table(samples, self._channels),
             texts,
             None if weights is None else np.ascontiguousarray(weights, np.float32),
             None if times is None else np.ascontiguousarray(times, np.float64),
@@ -160,7 +184,7 @@ class Router:
 
     def route(self, samples: ArrayLike) -> NDArray[np.uint64]:
         """Calls each handler once, with all its samples. Returns their ids, with 0 for an outlier."""
-        table = _table(samples)
+        table = _table(samples, self._own.channels() if _names_of(samples) else [])
         ids, retired, self.differs = self._own.route(table)
         for gone in retired:
             self.handlers.pop(gone, None)

@@ -206,6 +206,13 @@ void bind_listeners(nb::module_& module) {
              [](Guarded<Routing>& self, std::int64_t timeout) {
                  return self.use([&](Routing& own) { return own.router.update(milliseconds(timeout)); });
              })
+        .def("channels",
+             [](Guarded<Routing>& self) {
+                 return self.use([](Routing& own) {
+                     own.router.update();
+                     return names_of(own.router.codebook().channel_names());
+                 });
+             })
         .def("route", [](Guarded<Routing>& self, const Table& table) {
             const Samples samples = samples_of(table);
             const auto contexts = new_array<ContextId>({samples.count});

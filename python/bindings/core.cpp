@@ -160,25 +160,32 @@ auto nearest(const Shared& shared, const Table& table) {
                       shared.read([&](const Model& model) { return assign(model, samples, places.data(), {}); }));
 }
 
+/// The places, ids, distances, novelties and outlier flags.
 auto assess(const Shared& shared, const Table& table) {
     const Samples samples = samples_of(table);
     const auto places = new_array<std::int32_t>({samples.count});
+    const auto ids = new_array<ContextId>({samples.count});
     const auto distances = new_array<float>({samples.count});
     const auto novelties = new_array<float>({samples.count});
     const auto outliers = new_array<std::uint8_t>({samples.count});
     shared.read([&](const Model& model) {
         return assign(model, samples, places.data(),
-                      {{}, {}, span_of(distances), span_of(novelties), span_of(outliers)});
+                      {span_of(ids), {}, span_of(distances), span_of(novelties), span_of(outliers)});
     });
-    return std::tuple(places, distances, novelties, outliers);
+    return std::tuple(places, ids, distances, novelties, outliers);
 }
 
-/// A column for each slot.
-Array<float> memberships(const Shared& shared, const Table& table) {
+/// A column for each slot, and the slots that are in use.
+auto memberships(const Shared& shared, const Table& table) {
     const Samples samples = samples_of(table);
-    auto found = new_array<float>({samples.count, shared.look([](Codebook codebook) { return codebook.capacity(); })});
-    shared.read([&](const Model& model) { return required(model.assign(samples, {.memberships = span_of(found)})); });
-    return found;
+    const auto found =
+        new_array<float>({samples.count, shared.look([](Codebook codebook) { return codebook.capacity(); })});
+    std::vector<Slot> slots;
+    shared.read([&](const Model& model) {
+        required(model.assign(samples, {.memberships = span_of(found)}));
+        std::ranges::transform(model.codebook().contexts(), std::back_inserter(slots), &Context::slot);
+    });
+    return std::tuple(found, slots);
 }
 
 /// A column for each of the lessons' names.
@@ -213,8 +220,12 @@ auto fit_table(const nb::dict& given, const Table& table, const Weights& weights
                                                     : Start::swap_search,
                              span_of(centres), restarts, max_iterations};
     const nb::gil_scoped_release released;
-    Fitted fitted = required(fit(settings.config(), block.samples, options));
-    return std::tuple(std::make_unique<Shared>(std::move(fitted.model)), fitted.objective, fitted.iterations);
+    Result<Fitted> fitted = fit(settings.config(), block.samples, options);
+    if (fitted.error() == Status::not_ready)
+        throw nb::value_error(
+            "no row is usable: values must suit the metric and lie within 1e15, and weights between 1e-18 and 1e15");
+    require(fitted.error());
+    return std::tuple(std::make_unique<Shared>(std::move(fitted->model)), fitted->objective, fitted->iterations);
 }
 
 std::span<const std::byte> bytes_of(const nb::bytes& bytes) {
@@ -256,7 +267,6 @@ void bind_model(nb::module_& module) {
         .def("count",
              [](const Shared& self) { return self.look([](Codebook codebook) { return codebook.contexts().size(); }); })
         .def("ids", of_each_context<std::uint64_t, &Context::id>)
-        .def("slots", of_each_context<std::uint32_t, &Context::slot>)
         .def("nodes", of_each_context<std::uint32_t, &Context::node>)
         .def("weights", of_each_context<double, &Context::weight>)
         .def("centroids",

@@ -100,7 +100,7 @@ TEST_CASE("C merges, freezes, and names each failure") {
     const std::size_t size = ambit_required_bytes(&config);
     ambit_model* model = nullptr;
     CHECK(ambit_create(&config, ours.memory.data(), size - 1, &model) == AMBIT_BUFFER_TOO_SMALL);
-    CHECK(ambit_create(&config, nullptr, 0, &model) == AMBIT_BUFFER_TOO_SMALL);
+    CHECK(ambit_create(&config, nullptr, size, &model) == AMBIT_BUFFER_TOO_SMALL);
     CHECK(ambit_create(&config, reinterpret_cast<char*>(ours.memory.data()) + 1, size, &model) ==
           AMBIT_BUFFER_MISALIGNED);
     config.channels = 0;

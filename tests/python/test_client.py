@@ -57,7 +57,7 @@ def test_a_router_calls_each_contexts_handler_and_follows_a_reset(daemon):
     router = client.Router(daemon, make_handler=handler_for, fallback=handler_for(0))
     assert not router.wait(0.05) and router.route(SAMPLES[:3]).tolist() == [0, 0, 0] and seen.pop(0) == [0, 1, 2]
     with client.Publisher("pump", daemon) as publisher:
-        publisher.send(SAMPLES)
+        publisher.send(frame := pd.DataFrame(SAMPLES, columns=["a", "b"]).convert_dtypes())
     subprocess.run([BIN / "ambit", "ctl", "freeze", "--dir", daemon], check=True)
     pinned = client.Router(
         daemon, make_handler=handler_for, fallback=handler_for(0), pin=client.Subscriber(daemon).receive(30).fingerprint
@@ -65,6 +65,7 @@ def test_a_router_calls_each_contexts_handler_and_follows_a_reset(daemon):
     assert pinned.wait(30)
     ids = pinned.route([*SAMPLES[:4], [1e6, 0]])
     assert seen == {ids[0]: [0, 2], ids[1]: [1, 3], 0: [4]}
+    assert np.array_equal(pinned.route(frame[["b", "a"]][:4]), ids[:4])
     with pytest.raises(ValueError, match="does not match the model"):
         pinned.route([1, 2, 3])
 

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import cluster, datasets
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
@@ -71,6 +72,23 @@ def test_lloyd_from_the_same_start_gives_the_same_centres():
     assert ours.cluster_centers_ == pytest.approx(theirs.cluster_centers_, abs=2e-3)
 
 
+def test_centres_keep_the_order_of_init_and_a_far_one_spoils_no_distance():
+    table = np.r_[X, [[2**31, 0, 0, 0, 0]]]
+    init = np.array([table[-1], *(X[group == Y][0] for group in (2, 0, 3, 1))])
+    model = ambit.KMeans(5, init=init).fit(table)
+    assert model.predict(init).tolist() == [0, 1, 2, 3, 4]
+    assert np.array_equal(model.transform(table).argmin(axis=1), model.labels_)
+
+
+def test_nothing_is_stale_or_short_in_silence():
+    with pytest.warns(ConvergenceWarning, match="3 of 5"):
+        ambit.KMeans(5).fit(np.repeat(X[:3], 500, axis=0))
+    model = ambit.MiniBatchKMeans(4).partial_fit(X)
+    assert not hasattr(model.settle(), "labels_")
+    with pytest.raises(ValueError, match="parameters have changed"):
+        model.set_params(n_clusters=6).partial_fit(X)
+
+
 def test_a_stream_of_one_cluster_at_a_time_keeps_its_ids_and_goes_on_after_pickling():
     model, ids = ambit.MiniBatchKMeans(None, compute_labels=False), []
     for group in range(4):
@@ -104,6 +122,7 @@ def test_a_large_offset_in_float64_loses_nothing(rows_a_call):
     means = [X[model.settle().predict(X + offset) == row].mean(axis=0) for row in range(4)]
     assert adjusted_rand_score(Y, model.predict(X + offset)) > 0.99
     assert model.cluster_centers_ - offset == pytest.approx(np.array(means), abs=0.02)
+    assert ambit.KMeans(4).fit(X * 1e7).predict(X[:1] * 1e7) >= 0
 
 
 def test_what_float32_cannot_hold_is_told():

@@ -1,8 +1,8 @@
 /* The C interface, for C99 and later. It covers k-means and fuzzy c-means; model.hpp tells more of each call.
  *
  * Nothing here allocates. Every object lives in a buffer of yours, which is aligned to 8 bytes and is not moved or
- * copied. There is nothing to destroy. A result may be null where you do not want it. Calls that take a const model are
- * safe from many threads while no other call runs. */
+ * copied. There is nothing to destroy. A result, but for a new object, may be null where you do not want it. Calls that
+ * take a const model are safe from many threads while no other call runs. */
 #ifndef AMBIT_H
 #define AMBIT_H
 

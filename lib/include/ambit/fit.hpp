@@ -17,7 +17,7 @@ struct FitOptions {
     };
 
     Start start = Start::swap_search;
-    /// One after the other, in raw units, as many as `Config::contexts`.
+    /// One after the other, in raw units, as many as `Config::contexts`. The contexts keep their order.
     std::span<const float> centres = {};
     /// How many starts from k-means++ or random samples to make, of which the one with the least objective is kept.
     /// With 0 it is 10, or beside a swap search as many as the method needs.

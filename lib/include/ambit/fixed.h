@@ -3,10 +3,15 @@
 #ifndef AMBIT_FIXED_H
 #define AMBIT_FIXED_H
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "NaN marks a missing channel here, so compile this with -fno-finite-math-only"
+#endif
 
 /* NOLINTBEGIN(modernize-use-using) */
 
@@ -92,7 +97,7 @@ static inline ambit_fixed_assignment ambit_fixed_assign(const ambit_fixed_model*
     const ambit_fixed_context* context = &model->contexts[found.index];
     found.id = context->id;
     found.distance = sqrtf(measured != 0 ? least * (float)counting / (float)measured : least);
-    found.novelty = moves_stuck_channel ? INFINITY : found.distance / context->radius;
+    found.novelty = moves_stuck_channel ? FLT_MAX : found.distance / context->radius;
     found.is_outlier = (moves_stuck_channel ? INFINITY : found.distance) > context->outlier_distance;
     return found;
 }

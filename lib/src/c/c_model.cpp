@@ -30,7 +30,7 @@ Config config_of(const ambit_config& given) {
                   .sketch_points = given.sketch_points};
     take_if_set(config.max_contexts, given.max_contexts);
     take_if_set(config.seed, given.seed);
-    config.scaling = given.is_unscaled ? Scaling::none : given.scales != nullptr ? Scaling::given : Scaling::standard;
+    config.scaling = given.scales != nullptr ? Scaling::given : given.is_unscaled ? Scaling::none : Scaling::standard;
     if (given.scales != nullptr) config.scales = {given.scales, given.channels};
 
     const auto& extras = given.extras;
@@ -135,9 +135,10 @@ ambit_status ambit_classify(const ambit_model* model, const float* sample, std::
 
 std::size_t ambit_contexts(const ambit_model* model, ambit_context* contexts, std::size_t room) {
     const std::span<const Context> all = model->own.codebook().contexts();
-    std::ranges::transform(all.first(std::min(all.size(), room)), contexts, [](const Context& each) {
-        return ambit_context{each.id, each.slot, each.weight, each.centroid.data(), each.radius};
-    });
+    std::ranges::transform(all.first(contexts != nullptr ? std::min(all.size(), room) : 0), contexts,
+                           [](const Context& each) {
+                               return ambit_context{each.id, each.slot, each.weight, each.centroid.data(), each.radius};
+                           });
     return all.size();
 }
 

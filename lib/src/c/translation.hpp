@@ -61,6 +61,7 @@ inline constexpr std::size_t head_bytes =
 /// Makes an `Object` in the buffer, behind the handle that holds it.
 template <class Object, class Handle, class Config>
 ambit_status create_in(const Config& config, void* buffer, std::size_t size, Handle** handle) {
+    if (buffer == nullptr) size = 0;
     const std::size_t head = std::min(size, head_bytes<Handle>);
     Result<Object> object = Object::create(config, std::span(static_cast<std::byte*>(buffer), size).subspan(head));
     *handle = object ? new (buffer) Handle{*std::move(object)} : nullptr;

@@ -51,9 +51,10 @@ public:
 
     // tables.cpp
     /// Gives a new engine a context for each of the `centres` that owns a sample. Without `sketch` it is good for its
-    /// codebook alone.
+    /// codebook alone. The contexts are in the order of their first samples, or with `keeps_order` in that of the
+    /// centres.
     void install(const Samples& table, std::span<const std::uint16_t> owners, std::span<const float> centres,
-                 bool sketch);
+                 bool sketch, bool keeps_order = false);
     /// Replaces the contexts' accounts with those of a table's samples. A context that gets none retires.
     void recount(const Samples& table);
 

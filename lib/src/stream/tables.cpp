@@ -8,13 +8,17 @@
 namespace ambit::stream {
 
 void Engine::install(const Samples& table, std::span<const std::uint16_t> owners, std::span<const float> centres,
-                     bool sketch) {
+                     bool sketch, bool keeps_order) {
     Ledger& ledger = contexts_.ledger;
     const auto centre_of = [&](std::size_t owner) {
         return centres.subspan(owner * config_.channels, config_.channels);
     };
     std::array<Slot, context_limit> slots;
     slots.fill(no_slot);
+    for (std::uint16_t owner = 0; keeps_order && owner < centres.size() / config_.channels; ++owner) {
+        if (std::ranges::find(owners, owner) != owners.end())
+            slots[owner] = contexts_.found(centre_of(owner), clock_.now());
+    }
     const auto for_each_row = [&](auto visit) {
         for_rows_of(table, [&](const kernels::Rows& rows, std::size_t position) {
             for (std::size_t i = 0; i < rows.count; ++i) visit(rows[i], rows.weight(i), owners[position + i]);

@@ -202,7 +202,7 @@ void fit_plain(Job& job, const Samples& table, const FitOptions& options, Fitted
         job.load(engine.codebook(), scales);
         job.solve(options, fitted);
         for (std::size_t i = 0; i < job.rows().size(); ++i) owners[job.rows()[i]] = job.work().owners[i];
-        fresh_engine().install(table, owners, job.centroids(), true);
+        fresh_engine().install(table, owners, job.centroids(), true, options.start == Start::given);
         const auto is_alike = [](float a, float b) { return a == b || std::abs(a - b) <= 1e-3F * a; };
         if (std::ranges::equal(scales, job.work().scales, is_alike)) return;
     }
