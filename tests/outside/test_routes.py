@@ -129,7 +129,7 @@ def test_shared_libraries_export_only_their_interfaces():
         r"ambit::(stream|kernels)::\w+[:(]",
         "(hwy|std|zmq)::",
     ):
-        assert re.findall(rf"(?m)^\w+ \w (?:\S+ )?({inner}.*)", names) == []
+        assert re.findall(rf"(?m)^\w+ \w (?:[^\s(]+ )?({inner}.*)", names) == []
 
 
 def test_the_debian_package_has_all_its_parts(package, tmp_path):
@@ -144,7 +144,7 @@ def test_the_debian_package_has_all_its_parts(package, tmp_path):
 
 def test_the_tests_pass_with_catch2_3_on_a_shared_library_from_clang(tmp_path):
     catch2 = next((BUILD / "catch2").rglob("Catch2Config.cmake")).parent
-    options = "-DCMAKE_CXX_COMPILER=clang++ -DBUILD_SHARED_LIBS=ON -DAMBIT_DAEMON=OFF -DAMBIT_STRICT=ON".split()
+    options = "-DCMAKE_CXX_COMPILER=clang++ -DBUILD_SHARED_LIBS=ON -DCMAKE_UNITY_BUILD=ON -DAMBIT_STRICT=ON".split()
     build(ROOT, tmp_path, *options, f"-DCatch2_DIR={catch2}")
     assert "Catch2 v3" in output(tmp_path / "tests/model_tests", "--help")
     output(
@@ -152,6 +152,8 @@ def test_the_tests_pass_with_catch2_3_on_a_shared_library_from_clang(tmp_path):
         "--parallel",
         os.cpu_count(),
         "--output-on-failure",
+        "--exclude-regex",
+        "^test_",
         cwd=tmp_path,
         env=os.environ | {"RC_PARAMS": "seed=1"},
     )

@@ -1,6 +1,6 @@
 #include "support/lessons.hpp"
 
-#include <catch2/catch.hpp>
+#include "support/testing.hpp"
 
 namespace ambit::test {
 

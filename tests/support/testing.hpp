@@ -17,6 +17,11 @@ namespace ambit::test {
 inline constexpr float missing = std::numeric_limits<float>::quiet_NaN();
 inline constexpr float infinite = std::numeric_limits<float>::infinity();
 
+inline auto mentions(const std::string& words) {
+    return Catch::Matchers::Predicate<std::string>(
+        [words](const std::string& text) { return text.find(words) != std::string::npos; }, words);
+}
+
 inline auto near(const Point& expected, double margin) {
     return Catch::Matchers::Approx(expected).margin(static_cast<float>(margin));
 }
