@@ -161,15 +161,15 @@ TEST_CASE("failures reach the caller as errors that name the cause") {
     const test::Stream two = test::Stream(2).at({0, 0}, 10);
     const test::Stream three = test::Stream(3).at({0, 0, 0}, 10);
     Publisher impatient(daemon.endpoints(), {.source = "a", .timeout = 100ms});
-    CHECK_THROWS_WITH(impatient.send(two.samples()), mentions("no daemon answers"));
-    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::STATUS, 100ms), mentions("no daemon answers"));
-    CHECK_THROWS_WITH(Publisher(daemon.endpoints(), {.source = "\xff"}), mentions("UTF-8"));
+    CHECK_THROWS_WITH(impatient.send(two.samples()), test::mentions("no daemon answers"));
+    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::STATUS, 100ms), test::mentions("no daemon answers"));
+    CHECK_THROWS_WITH(Publisher(daemon.endpoints(), {.source = "\xff"}), test::mentions("UTF-8"));
 
     daemon.start();
-    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::SETTLE), mentions("no model yet"));
+    CHECK_THROWS_WITH(request(daemon.endpoints(), v1::Request::SETTLE), test::mentions("no model yet"));
     Publisher(daemon.endpoints(), {.source = "b"}).send(two.samples());
     Publisher misfit(daemon.endpoints(), {.source = "c"});
-    CHECK_THROWS_WITH(misfit.send(three.samples()), mentions("3 channels, but the model has 2"));
+    CHECK_THROWS_WITH(misfit.send(three.samples()), test::mentions("3 channels, but the model has 2"));
     CHECK(daemon.status().totals().received() == 10);
 }
 

@@ -203,11 +203,11 @@ TEST_CASE("a publisher hears why its labels or experts cannot be taken") {
     daemon.start();
     const test::Point sample{1, 2};
     Publisher publisher(daemon.endpoints(), {.source = "pump"});
-    CHECK_THROWS_WITH(publisher.label(0, "\xff"), mentions("UTF-8"));
-    CHECK_THROWS_WITH(publisher.label(0, std::string(64, 'x')), mentions("63 bytes"));
+    CHECK_THROWS_WITH(publisher.label(0, "\xff"), test::mentions("UTF-8"));
+    CHECK_THROWS_WITH(publisher.label(0, std::string(64, 'x')), test::mentions("63 bytes"));
     const std::array<ScoreColumn, 1> lone{{{"cnn", "fault"}}};
     publisher.send(Samples::packed(sample, 2).scored(lone, test::Point{0.5F}));
-    CHECK_THROWS_WITH(publisher.flush(), mentions("two or more classes"));
+    CHECK_THROWS_WITH(publisher.flush(), test::mentions("two or more classes"));
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ const void* board_stored(std::size_t* size) {
 
 void board_store(const void* bytes, std::size_t size) {
     flash = bytes;
-    output = size;
+    output = static_cast<std::uint32_t>(size);
 }
 
 int main() { return run(); }

@@ -87,9 +87,8 @@ int main() {
 
     write_all("results.bin", results);
     write_all("saved.ambit", saved);
-    std::printf(
-        "{\"stack\": %d, \"mean\": %.0f, \"worst\": %.0f}\n", static_cast<int>(4 * (top - deepest)),
-        instructions_per_tick * static_cast<double>(total_ticks) / static_cast<double>(samples.size()) * board_channels,
-        instructions_per_tick * worst_ticks);
+    std::printf("{\"stack\": %d, \"mean\": %.0f, \"worst\": %.0f}\n", static_cast<int>(4 * (top - deepest)),
+                instructions_per_tick * static_cast<double>(total_ticks) / static_cast<double>(results.size()) * 2,
+                instructions_per_tick * worst_ticks);
     return status;
 }
