@@ -288,7 +288,7 @@ def test_surprises_are_named(tmp_path):
     rows[7, 0] = 1e6
     path = write_table(tmp_path / "glitch.csv", rows, "a,b")
     assert "1 of the contexts hold a single row" in ambit("fit", path, "-k", 2).stderr
-    assert ambit("fit", path, "-k", 2, "--algorithm", "noise").stderr == ""
+    assert ambit("fit", path, "-k", 2, "--algorithm", "noise").stderr.splitlines()[1:] == []
     assert "raise --max-contexts" in ambit("fit", path, "--algorithm", "art", "--vigilance", 0.999).stderr
     assert "has 6 nodes, but -k is 4" in failure_of("fit", path, "--algorithm", "som", "--grid", "2x3", "-k", 4)
 

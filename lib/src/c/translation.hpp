@@ -64,8 +64,9 @@ ambit_status create_in(const Config& config, void* buffer, std::size_t size, Han
     if (buffer == nullptr) size = 0;
     const std::size_t head = std::min(size, head_bytes<Handle>);
     Result<Object> object = Object::create(config, std::span(static_cast<std::byte*>(buffer), size).subspan(head));
+    const Status status = object.error();
     *handle = object ? new (buffer) Handle{*std::move(object)} : nullptr;
-    return code_of(object.error());
+    return code_of(status);
 }
 
 }  // namespace ambit::c
