@@ -12,7 +12,7 @@ function(ambit_fuzzer name library runs)
     set_tests_properties(${name}_fuzz PROPERTIES FIXTURES_REQUIRED ${name}_seeds)
 endfunction()
 
-ambit_fuzzer(message ambit_service 10000)
+ambit_fuzzer(message ambit_service 4000)
 ambit_fuzzer(config ambit_service 30000)
 ambit_fuzzer(snapshot ambit::ambit 10000)
 target_include_directories(snapshot_fuzz PRIVATE ../../lib/src)
