@@ -37,6 +37,7 @@ add_library(ambit
     src/batch/split_merge.cpp
     src/batch/swap_search.cpp
     src/batch/tile.cpp
+    src/batch/tracker.cpp
     src/batch/work.cpp
     src/batch/workbench.cpp
     src/stream/assigner.cpp
@@ -108,3 +109,5 @@ target_compile_options(ambit PRIVATE $<$<OR:$<CONFIG:Sanitize>,$<CONFIG:>>:-O2>)
 target_compile_definitions(ambit PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 # Each kernel's file includes itself, and the other files read few headers.
 set_target_properties(ambit PROPERTIES UNITY_BUILD OFF)
+# GCC would keep each sum of integers in two registers, which makes the screen half as fast.
+set_source_files_properties(src/kernels/nearest.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)

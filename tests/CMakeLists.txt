@@ -48,9 +48,9 @@ endfunction()
 
 # A shared library hides its kernels.
 if(NOT BUILD_SHARED_LIBS)
-    ambit_test(kernel_tests kernels/dense_test.cpp kernels/kernels_test.cpp)
+    ambit_test(kernel_tests kernels/dense_test.cpp kernels/kernels_test.cpp kernels/shortcuts_test.cpp)
     target_include_directories(kernel_tests PRIVATE ../lib/src)
-    target_link_libraries(kernel_tests PRIVATE hwy::hwy)
+    target_link_libraries(kernel_tests PRIVATE hwy::hwy rapidcheck)
     target_compile_definitions(kernel_tests PRIVATE $<TARGET_PROPERTY:ambit,COMPILE_DEFINITIONS>)
 endif()
 

@@ -59,7 +59,7 @@ struct Problem {
     std::vector<std::byte> buffer = std::vector<std::byte>(64 * (channels + 16) * (count + 16));
     detail::Arena arena{buffer.data()};
     Table table{detail::TableMemory(arena, count, channels)};
-    Grid<float> centres{arena, count, channels, 3};
+    Grid<float> centres{arena, count, channels, detail::spare_floats};
     std::vector<float> values;
     std::vector<float> weights;
     Rows rows;
@@ -143,10 +143,13 @@ TEST_CASE("sums agree with the oracle, whether or not the rows dwell in one cont
         const MomentSums found{problem.arena.take<double>(centres),
                                {problem.arena, centres, channels},
                                {problem.arena, centres, channels}};
-        const Grid<double> sums_alone(problem.arena, centres, channels);
+        const SumGrid sums_alone(problem.arena, centres, channels);
         add_moments(problem.rows, indices.data(), problem.centres, found);
         add_differences(problem.rows, indices.data(), problem.centres, sums_alone);
-        REQUIRE(std::ranges::equal(found.sums.first(centres), sums_alone.first(centres)));
+        const auto padded = [&](const SumGrid& grid) {
+            return std::span(grid.data(), centres * SumGrid::pitch_of(channels));
+        };
+        REQUIRE(std::ranges::equal(padded(found.sums), padded(sums_alone)));
 
         for (std::size_t i = 0; i < 23; ++i) {
             found.weights[indices[i]] -= problem.weights[i];
@@ -156,7 +159,7 @@ TEST_CASE("sums agree with the oracle, whether or not the rows dwell in one cont
                 found.squares[indices[i]][c] -= problem.weights[i] * difference * difference;
             }
         }
-        for (const std::span<double> rests : {found.weights, found.sums.first(centres), found.squares.first(centres)}) {
+        for (const std::span<double> rests : {found.weights, padded(found.sums), padded(found.squares)}) {
             REQUIRE(std::ranges::all_of(rests, [](double rest) { return is_close(rest, 0, 1e-5); }));
         }
     });
@@ -178,6 +181,11 @@ TEST_CASE("the cheapest partner agrees with the oracle") {
                                              {problem.rows[0], 3, 0, problem.table.gain.data()});
         REQUIRE(is_close(found.distance, least));
         REQUIRE((centres == 1 ? found.index == no_point : is_close(cost(found.index), least)));
+        std::vector<float> distances(centres);
+        distances_to_points(problem.centres, centres, problem.rows[0], problem.table.gain.data(), distances.data());
+        for (const std::uint32_t point : members)
+            REQUIRE(is_close(distances[point], problem.distance(problem.rows[0], point)));
+        REQUIRE(least_of(problem.values).index == std::ranges::min_element(problem.values) - problem.values.begin());
         REQUIRE(least_of(problem.weights).index == std::ranges::min_element(problem.weights) - problem.weights.begin());
     });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything but the Eigen views, which are in ambit/eigen.hpp so that only their users need Eigen.
+// Everything but ambit/eigen.hpp and ambit/threads.hpp, so that only their users need Eigen or threads.
 
 #include "ambit/alarm.hpp"
 #include "ambit/assignment.hpp"
@@ -22,3 +22,4 @@
 #include "ambit/snapshot.hpp"
 #include "ambit/status.hpp"
 #include "ambit/windows.hpp"
+#include "ambit/workers.hpp"

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "ambit/model.hpp"
+#include "ambit/workers.hpp"
 
 namespace ambit {
 
@@ -25,6 +26,9 @@ struct FitOptions {
     std::uint32_t max_iterations = 300;
     bool keeps_path = false;
     bool keeps_memberships = false;
+    /// They share the passes of k-means, and of the swap search that other methods start from. No result depends on
+    /// them.
+    Workers* workers = nullptr;
 };
 
 struct Fitted {
@@ -47,7 +51,7 @@ struct Fitted {
 /// Clusters a whole table, to convergence. Every good sample counts, outliers too, and bad ones are counted in the
 /// model's tally. Labels and scores teach the model's classifiers.
 ///
-/// It allocates about `4 * channels + 20` bytes a sample. Fails with what `validate` finds, with `wrong_shape` or
+/// It allocates about `4 * channels + 40` bytes a sample. Fails with what `validate` finds, with `wrong_shape` or
 /// `bad_start`, with `not_ready` for a table without a good sample, and as `Model::learn` does with labels.
 Result<Fitted> fit(const Config& config, const Samples& table, const FitOptions& options = {});
 

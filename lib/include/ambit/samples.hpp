@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -66,7 +67,12 @@ struct Samples {
     constexpr float weight(std::size_t index) const { return weights.empty() ? 1 : weights[index]; }
 
     constexpr void copy_row(std::size_t index, float* row) const {
-        for (std::size_t c = 0; c < channels; ++c) row[c] = values[index * stride + c * channel_stride];
+        const float* first = values + index * stride;
+        if (channel_stride == 1) {
+            std::copy_n(first, channels, row);
+        } else {
+            for (std::size_t c = 0; c < channels; ++c) row[c] = first[c * channel_stride];
+        }
     }
 
     /// Whether each array beside the values has the size that `count` calls for.

@@ -60,12 +60,10 @@ bool Partition::is_sound() const {
 }
 
 double squared_distance(std::span<const float> a, std::span<const float> b, std::span<const float> gains) {
-    double sum = 0;
-    for (std::size_t c = 0; c < gains.size(); ++c) {
+    return kernels::total_of(gains.size(), [&](std::size_t c) {
         const double difference = (double{a[c]} - b[c]) * gains[c];
-        sum += difference * difference;
-    }
-    return sum;
+        return difference * difference;
+    });
 }
 
 bool is_within_limit(std::span<const float> values) {

@@ -30,6 +30,7 @@ public:
 
     double weight() const;
     double error() const;
+    double mean_error() const { return error() / weight(); }
 
     void clear() { count_ = 0; }
     void add(std::span<const float> centre, const Cluster& cluster = {});

@@ -10,7 +10,7 @@ constexpr std::uint32_t trial_iterations = 40;
 /// So does the swap search, with these numbers. It then goes on briefly with all, for the sake of rare clusters.
 constexpr std::uint32_t search_points_at_least = 16384;
 constexpr std::uint32_t search_points_per_cluster = 256;
-constexpr std::uint32_t patience_with_all = 4;
+constexpr std::uint32_t patience_with_all = 6;
 
 /// 0 if the clusters are to be counted.
 std::uint32_t fixed_count(const Config& config) {
@@ -39,9 +39,9 @@ bool Solver::compares_with_search() const {
 }
 
 PointSet Solver::search_points() const {
-    kernels::Rows rows = work_.points();
-    if (!work_.search_weights.empty()) rows.weights = work_.search_weights.data();
-    return {rows, work_.point_strata, work_.strata, work_.owners.first(work_.in_use)};
+    PointSet points = work_.point_set();
+    if (!work_.search_weights.empty()) points.rows.weights = work_.search_weights.data();
+    return points;
 }
 
 void Solver::start_search() {
@@ -53,7 +53,8 @@ void Solver::start_search() {
     // Counting must see a few points of even a rare cluster.
     const std::uint32_t enough = (work_.config.contexts == 0 ? 4 : 1) *
                                  std::max(search_points_at_least, search_points_per_cluster * work_.wanted);
-    work_.in_use = work_.size > 2 * enough && work_.warm_count == 0 ? enough : work_.size;
+    // Live contexts are compared with the result, which must then not be fitted to a sample.
+    work_.in_use = work_.size > 2 * enough && plan_.loyalty == 0 ? enough : work_.size;
     if (work_.config.contexts != 0) {
         phase_ = Phase::swapping;
         return swaps_.start(bench, work_.wanted, plan_.effort);
@@ -169,7 +170,12 @@ void Solver::step(Budget& budget) {
 }
 
 void Solver::finish() {
+    phase_ = Phase::idle;
     method_.finish(work_);
+    if (work_.tracker != nullptr) {
+        std::copy_n(work_.tracker->distances.begin(), work_.size, work_.costs.begin());
+        return;
+    }
     const double objective = work_.objective;
     work_.reassign();
     work_.objective = objective;
@@ -179,7 +185,6 @@ void Solver::finish() {
         const bool is_noise = work_.clustering.noise_cost != 0 && work_.costs[i] > work_.clustering.noise_cost;
         if (!is_noise) work_.squares[work_.owners[i]] += work_.weights[i] * distance * distance;
     }
-    phase_ = Phase::idle;
 }
 
 void Solver::transfer(Archive& archive) {

@@ -30,6 +30,12 @@ bool stand_apart(const Cluster& a, const Cluster& b, double distance, double mea
 
 std::uint32_t Workbench::split(const PointSet& points, std::uint32_t wanted) {
     const std::span<Cluster> parents = trial.all();
+    if (is_tracked()) {
+        // Its passes draw no witnesses.
+        if (std::ranges::all_of(parents, [](const Cluster& cluster) { return cluster.witness_score == 0; }))
+            draw_witnesses(trial, points);
+        has_split_ = true;
+    }
     // Until the next ranking, a cluster's merge cost is its ticket in this draw.
     for (Cluster& cluster : parents) {
         const bool can_split =
@@ -73,21 +79,21 @@ void Workbench::order_ranking(float spared_radii) {
 }
 
 void Workbench::rank(Budget& budget) {
-    lay_out(trial);
+    const double mean_error = trial.mean_error();
     for (; budget > 0 && cursor_ < trial.count(); ++cursor_, budget -= scans_per_partner) {
-        trial[cursor_].merge_cost = partner_of(cursor_).cost;
+        trial[cursor_].merge_cost = partner_of(cursor_, mean_error).cost;
     }
     if (cursor_ >= trial.count()) passes_left_ = 0;
 }
 
 std::optional<Pair> Workbench::cheapest_pair(Budget& budget) {
-    lay_out(trial);
+    const double mean_error = trial.mean_error();
     budget -= static_cast<Budget>(kernels::tile_rows);
     // A merge can only raise the others' costs, so a ranked cost that still holds is the least of all.
     for (;;) {
         const auto cheapest = std::ranges::min_element(trial.all(), {}, &Cluster::merge_cost);
         if (cheapest->merge_cost == kernels::infinity) return std::nullopt;
-        const Pair pair = partner_of(static_cast<std::uint32_t>(cheapest - trial.all().begin()));
+        const Pair pair = partner_of(static_cast<std::uint32_t>(cheapest - trial.all().begin()), mean_error);
         budget -= scans_per_partner;
         if (pair.cost <= cheapest->merge_cost) return pair;
         cheapest->merge_cost = pair.cost;
@@ -96,19 +102,19 @@ std::optional<Pair> Workbench::cheapest_pair(Budget& budget) {
 
 std::optional<Pair> Workbench::cheapest_pair_now(float spared_radii) {
     spared_radii_ = spared_radii;
-    lay_out(trial);
+    const double mean_error = trial.mean_error();
     std::optional<Pair> cheapest;
     for (std::uint32_t index = 0; index < trial.count(); ++index) {
-        const Pair pair = partner_of(index);
+        const Pair pair = partner_of(index, mean_error);
         if (pair.cost < (cheapest ? cheapest->cost : kernels::infinity)) cheapest = pair;
     }
     return cheapest;
 }
 
-Pair Workbench::partner_of(std::uint32_t index) {
-    kernels::distances_by_present(table_, trial.centres[index].data(), distance_row.data());
+Pair Workbench::partner_of(std::uint32_t index, double mean_error) {
+    kernels::distances_to_points(trial.centres, trial.count(), trial.centres[index].data(), gains.data(),
+                                 distance_row.data());
     const Cluster& cluster = trial[index];
-    const double mean_error = trial.error() / trial.weight();
     Pair cheapest{index, index, kernels::infinity};
     for (std::uint32_t other = 0; other < trial.count(); ++other) {
         if (other == index) continue;

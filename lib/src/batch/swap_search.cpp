@@ -31,7 +31,7 @@ bool SwapSearch::advance(Workbench& bench, const PointSet& points, Budget& budge
             merge_one(bench, budget);
             return true;
         case Step::duel:
-            bench.order(Job::duel);
+            bench.order_rematch();
             step_ = Step::judge;
             return true;
         case Step::judge:
@@ -65,7 +65,7 @@ void SwapSearch::begin_swap(Workbench& bench, const PointSet& points) {
 void SwapSearch::merge_one(Workbench& bench, Budget& budget) {
     const auto pair = bench.trial.count() > bench.best.count() ? bench.cheapest_pair(budget) : std::nullopt;
     if (pair) return bench.trial.merge(*pair);
-    bench.order(Job::lloyd, std::max(std::clamp<std::uint32_t>(effort_.passes / 2, 1, 4), effort_.passes / 8));
+    bench.order_chase(std::max(std::clamp<std::uint32_t>(effort_.passes / 2, 1, 4), effort_.passes / 8));
     step_ = Step::duel;
 }
 

@@ -23,8 +23,18 @@ struct Effort {
 /// Live, the contexts change in small steps, so that few samples change their id at once.
 inline constexpr Effort live_effort{
     .passes = 2, .patience = 1, .centres_per_move = 16, .swaps = 1, .least_gain = 0.01F};
-inline constexpr Effort thorough_effort{
-    .passes = 30, .patience = 60, .centres_per_move = 3, .swaps = 1000, .least_gain = 2e-4F};
+
+/// More clusters leave more swaps to try.
+constexpr Effort thorough_effort(std::uint32_t clusters) {
+    const std::uint32_t patience = std::min<std::uint32_t>(6 + clusters, 60);
+    return {.passes = 30, .patience = patience, .centres_per_move = 2, .swaps = 1000, .least_gain = 2e-4F};
+}
+
+/// For all rows of a table, where small gains are real.
+constexpr Effort table_effort(std::uint32_t clusters) {
+    const std::uint32_t patience = std::min<std::uint32_t>(6 + clusters * 5 / 4, 90);
+    return {.passes = 100, .patience = patience, .centres_per_move = 2, .swaps = 1000, .least_gain = 2e-5F};
+}
 
 /// k-means that escapes local minima: split some clusters with a large error, let the centres move, merge as many of
 /// the cheapest pairs, let them move again, and keep the result if it is better.

@@ -6,12 +6,9 @@ namespace ambit::batch {
 
 Tile::Tile(const kernels::Rows& rows, std::size_t channels, Metric metric)
     : size_(rows.count), metric_(metric), block_{cells_.data(), channels, detail::in_whole_vectors(rows.count)} {
-    if (size_ != block_.pitch) std::fill_n(cells_.begin(), channels * block_.pitch, 0.0F);
-    for (std::size_t row = 0; row < size_; ++row) {
-        const float* values = rows[row];
-        for (std::size_t c = 0; c < channels; ++c) block_[c][row] = values[c];
-        if (metric == jaccard) sums_[row] = std::reduce(values, values + channels);
-    }
+    kernels::transpose(rows, block_);
+    for (std::size_t row = 0; row < size_ && metric == jaccard; ++row)
+        sums_[row] = std::reduce(rows[row], rows[row] + channels);
 }
 
 void Tile::measure(const float* point, float* costs) const {

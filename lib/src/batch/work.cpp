@@ -87,6 +87,7 @@ void Work::set_centres(const Grid<float>& centres, std::uint32_t count) {
 
 void Work::start_from(const Grid<float>& centres, std::uint32_t count) {
     set_centres(centres, count);
+    if (tracker != nullptr) return;
     clustering.lay_out();
     Tile::cut(points(), channels(), [&](const kernels::Rows& tile, std::size_t first) {
         std::array<std::uint32_t, kernels::tile_rows> indices;
@@ -97,7 +98,7 @@ void Work::start_from(const Grid<float>& centres, std::uint32_t count) {
 
 void Work::clear_sums() {
     clustering.lay_out();
-    std::ranges::fill(sums.first(clustering.count), 0.0);
+    sums.clear(clustering.count);
     std::ranges::fill(masses, 0.0);
     objective = 0;
 }
@@ -125,6 +126,20 @@ bool Work::reassign() {
         clustering.match(tile, indices.data(), found.data());
         has_changed |= take_owners(tile, first, indices.data(), found.data());
     });
+    return has_changed;
+}
+
+bool Work::follow() {
+    if (tracker == nullptr) return reassign();
+    clear_sums();
+    const bool has_changed = tracker->follow(clustering.table(), clustering.centres, point_set());
+    for (std::uint32_t index = 0; index < clustering.count; ++index) {
+        masses[index] = tracker->weight(index);
+        objective += tracker->error(index);
+        std::ranges::copy(tracker->sums[index], sums[index].begin());
+    }
+    // An empty cluster is revived by the exact costs.
+    if (std::ranges::min(masses.first(clustering.count)) == 0) reassign();
     return has_changed;
 }
 

@@ -32,6 +32,8 @@ public:
     /// For the swap search, which most methods start from.
     Workbench bench;
     Random random;
+    /// For plain k-means on a table, which needs neither exact `costs` nor `squares`. The bench may share it.
+    Tracker* tracker = nullptr;
 
     /// How many points there are, and how many of them the passes take. Any first few are a fair sample.
     std::uint32_t size = 0;
@@ -61,6 +63,7 @@ public:
     std::span<float> kept_strengths;
 
     std::size_t channels() const { return values.width(); }
+    PointSet point_set() const { return {points(), point_strata, strata, owners.first(in_use)}; }
     kernels::Rows points() const { return {values.data(), in_use, channels(), weights.data()}; }
 
     /// Takes the first `count` of `values`, in raw units, with their `weights` and `classes`, into a space of their
@@ -74,13 +77,15 @@ public:
     /// cost.
     std::optional<std::uint32_t> draw(bool is_uniform, std::uint32_t count);
     void set_centres(const Grid<float>& centres, std::uint32_t count);
-    /// Also gives each point to the nearest by the plain distance, whatever the method's.
+    /// Also gives each point to the nearest by the plain distance, whatever the method's, unless a tracker will.
     void start_from(const Grid<float>& centres, std::uint32_t count);
     void take_searched() { start_from(bench.trial.centres, bench.trial.count()); }
 
     /// Sets `owners`, `costs`, the clusters' `masses` and `sums`, and the objective. Returns whether any owner changed.
     bool reassign();
-    /// The parts of that, for a method with its own choice of owners.
+    /// The same by the tracker, if there is one.
+    bool follow();
+    /// The parts of `reassign`, for a method with its own choice of owners.
     void clear_sums();
     bool take_owners(const kernels::Rows& tile, std::size_t first, const std::uint32_t* indices, const float* found);
 

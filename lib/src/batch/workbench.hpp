@@ -4,6 +4,7 @@
 
 #include "batch/partition.hpp"
 #include "batch/random.hpp"
+#include "batch/tracker.hpp"
 #include "kernels/fuzzy.hpp"
 
 namespace ambit::batch {
@@ -29,6 +30,8 @@ public:
 
     Partition best;
     Partition trial;
+    /// Set it before `begin` if the points hold still and the work is done at once. Lloyd's passes are then quicker.
+    Tracker* tracker = nullptr;
 
     /// Empties both partitions, and fixes the metric for all that follows.
     void begin(std::span<const float> channel_gains);
@@ -37,6 +40,10 @@ public:
 
     /// Fewer passes are made if the objective stops falling.
     void order(Job job, std::uint32_t passes = 1);
+    /// Lloyd's passes for a trial that is to beat the best. On points that hold still they end when it is out of reach.
+    void order_chase(std::uint32_t passes);
+    /// A duel with a best partition that this bench has measured. On points that hold still, that needs no pass.
+    void order_rematch();
     bool is_busy() const { return passes_left_ != 0; }
     void work(const PointSet& points, Budget& budget);
 
@@ -60,7 +67,7 @@ public:
 
     /// Shared with the stream model, which needs them only between slices.
     const kernels::Matcher& matcher() const { return matcher_; }
-    const Grid<double>& spare_grid() const { return sums; }
+    const kernels::SumGrid& spare_grid() const { return sums; }
 
     void transfer_setup(Archive& archive) { archive(random_.state, gains); }
     void transfer_progress(Archive& archive);
@@ -69,14 +76,17 @@ public:
 private:
     bool is_duel() const { return job_ == Job::duel || job_ == Job::fuzzy_duel; }
     bool is_fuzzy_job() const { return job_ == Job::fuzzy || job_ == Job::fuzzy_duel; }
+    bool is_tracked() const { return detail::has_vectors && tracker != nullptr; }
     void lay_out(const Partition& partition);
     void start_pass();
     double measure(Partition& partition, const PointSet& points, std::size_t first, std::size_t count);
-    void finish_pass();
-    void move_centres();
+    void track(const PointSet& points);
+    void draw_witnesses(Partition& partition, const PointSet& points);
+    void finish_pass(const kernels::SumGrid& differences);
+    void move_centres(const kernels::SumGrid& differences);
     std::optional<std::uint32_t> random_member(const PointSet& points, std::uint32_t index);
     void rank(Budget& budget);
-    Pair partner_of(std::uint32_t index);
+    Pair partner_of(std::uint32_t index, double mean_error);
 
     kernels::Table table_;
     kernels::Pulls pulls_;
@@ -84,6 +94,9 @@ private:
     Random random_;
 
     Job job_ = Job::lloyd;
+    // These two matter only with a tracker, so no snapshot holds them.
+    bool has_split_ = false;
+    bool is_chasing_ = false;
     std::uint32_t passes_left_ = 0;
     std::uint32_t cursor_ = 0;
     float spared_radii_ = 0;

@@ -12,6 +12,19 @@ HWY_BEFORE_NAMESPACE();
 namespace ambit::kernels::HWY_NAMESPACE {
 namespace {
 
+void transpose(const Rows& rows, const Block& block) {
+    std::size_t done = 0;
+    for (; block.rows >= 4 && done + lanes <= rows.count; done += lanes) {
+        for_each_channel([part = rows.slice(done, lanes)](std::size_t i) { return part[i]; }, block.rows,
+                         [block, done](std::size_t c, Vec values)
+                             HWY_ATTR { hn::StoreU(values, floats, block[c] + done); });
+    }
+    for (std::size_t c = 0; c < block.rows && done < block.pitch; ++c) {
+        for (std::size_t row = done; row < rows.count; ++row) block[c][row] = rows[row][c];
+        std::fill(block[c] + rows.count, block[c] + block.pitch, 0.0F);
+    }
+}
+
 /// Folds `step(row, cells, sum)` down `vectors` vectors of columns.
 template <std::size_t vectors, class Step>
 HWY_INLINE void fold_strip(const Block block, std::size_t first, bool is_triangular, Step step, float* results) {
@@ -192,6 +205,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ambit::kernels {
 
+HWY_EXPORT(transpose);
 HWY_EXPORT(combine_rows);
 HWY_EXPORT(measure_columns);
 HWY_EXPORT(take_roots);
@@ -203,6 +217,8 @@ HWY_EXPORT(orthonormalise);
 HWY_EXPORT(share_out);
 HWY_EXPORT(add_outer);
 HWY_EXPORT(multiply_symmetric);
+
+void transpose(const Rows& rows, const Block& block) { HWY_DYNAMIC_DISPATCH(transpose)(rows, block); }
 
 void combine_rows(const Block& block, const float* factors, bool is_triangular, float* sum) {
     HWY_DYNAMIC_DISPATCH(combine_rows)(block, factors, is_triangular, sum);

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <span>
 
+#include "kernels/rows.hpp"
+
 namespace ambit::kernels {
 
 /// Rows of `pitch` floats, which is a whole number of vectors. Arrays with an element per column are as long.
@@ -15,6 +17,9 @@ struct Block {
 
     float* operator[](std::size_t row) const { return cells + row * pitch; }
 };
+
+/// Turns rows into the columns of a block, whose other columns get zeros.
+void transpose(const Rows& rows, const Block& block);
 
 /// The sum of the rows, each times its factor. If the block `is_triangular`, all left of its diagonal is 0.
 void combine_rows(const Block& block, const float* factors, bool is_triangular, float* sum);

@@ -6,7 +6,7 @@
 // After foreach_target.h, so that each target gets its own copy.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "kernels/lanes-inl.hpp"
+#include "kernels/tile-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ambit::kernels::HWY_NAMESPACE {
@@ -101,64 +101,82 @@ void weigh(std::size_t centres, std::size_t rows, float fuzziness, float least_s
     }
 }
 
-/// Scales the channels of `size` rows with the widest vectors that fit; the last overlaps the one before it.
-template <std::size_t size, std::size_t width = lanes>
-HWY_INLINE void scale_rows(const Table& table, const Rows rows, float* HWY_RESTRICT scaled) {
-    const std::size_t channels = table.channels();
-    if constexpr (width > 1) {
-        if (channels < width) return scale_rows<size, width / 2>(table, rows, scaled);
+// In pulling, lanes are centres. So each sum takes its rows in order, however they are cut into calls.
+
+/// Adds rows to the sums of `width` channels from `first` on. Channel `c` of a row is at `scaled[c * pitch + row]`.
+template <std::size_t width, std::size_t pitch>
+HWY_INLINE void pull_channels(const float* column, const float* scaled, std::span<const Vec> strengths,
+                              std::size_t first, float* sums) {
+    Vec centres[width];
+    Vec running[width];
+    AMBIT_UNROLL
+    for (std::size_t c = 0; c < width; ++c) {
+        // Empty places hold infinity, and zero times that is NaN.
+        centres[c] = hn::Min(hn::LoadU(floats, column + (first + c) * block_centres), splat(scaled_limit));
+        running[c] = hn::LoadU(floats, sums + (first + c) * block_centres);
     }
-    constexpr hn::CappedTag<float, width> tag;
-    const auto limit = hn::Set(tag, scaled_limit);
-    for (std::size_t next = 0; next < channels; next += width) {
-        const std::size_t first = std::min(next, channels - width);
-        const auto origin = hn::LoadU(tag, &table.origin[first]);
-        const auto gain = hn::LoadU(tag, &table.gain[first]);
+    const float* values = scaled + first * pitch;
+    for (const Vec strength : strengths) {
         AMBIT_UNROLL
-        for (std::size_t r = 0; r < size; ++r) {
-            const auto values = hn::Mul(hn::Sub(hn::LoadU(tag, rows[r] + first), origin), gain);
-            hn::StoreU(hn::Min(hn::Max(values, hn::Neg(limit)), limit), tag, scaled + r * channels + first);
-        }
+        for (std::size_t c = 0; c < width; ++c)
+            running[c] = hn::NegMulAdd(strength, hn::Sub(centres[c], splat(values[c * pitch])), running[c]);
+        ++values;
+    }
+    AMBIT_UNROLL
+    for (std::size_t c = 0; c < width; ++c) hn::StoreU(running[c], floats, sums + (first + c) * block_centres);
+}
+
+/// Takes the channels from `first` on, as many at once as there are, up to `width`. That hides each sum's latency.
+template <std::size_t width, std::size_t pitch>
+HWY_INLINE void pull_all_channels(const float* column, const float* scaled, std::span<const Vec> strengths,
+                                  std::size_t first, std::size_t channels, float* sums) {
+    for (; first + width <= channels; first += width)
+        pull_channels<width, pitch>(column, scaled, strengths, first, sums);
+    if constexpr (width > 1) {
+        if (first < channels) pull_all_channels<width - 1, pitch>(column, scaled, strengths, first, channels, sums);
     }
 }
 
-/// Pulls `size` rows. Lanes are centres, so each sum takes its rows in order, whatever the size.
-template <std::size_t size>
-HWY_INLINE void pull_rows(const Table& table, const Rows rows, const float* columns, float* scaled, Pulls& pulls) {
-    scale_rows<size>(table, rows, scaled);
+/// Pulls up to `pitch` rows, whose channels are scaled as for `pull_channels`.
+template <std::size_t pitch>
+HWY_INLINE void pull_scaled(const Table& table, const Rows rows, const float* scaled, const float* columns,
+                            Pulls& pulls) {
     const std::size_t channels = table.channels();
     for (std::size_t first = 0; first < table.count(); first += lanes) {
         float* sums = pulls.column(first);
-        Vec strengths[size];
+        Vec strengths[pitch];
         Vec mass = hn::LoadU(floats, sums + channels * block_centres);
         const Mask is_centre = hn::FirstN(floats, table.count() - first);
         const auto column_of = [&](std::size_t centre) { return columns + (first + centre) * column_pitch; };
-        for_each_channel(column_of, size, [&](std::size_t r, Vec strength) HWY_ATTR {
+        for_each_channel(column_of, rows.count, [&](std::size_t r, Vec strength) HWY_ATTR {
             strengths[r] = hn::Mul(hn::IfThenElseZero(is_centre, strength), splat(rows.weight(r)));
             mass = hn::Add(mass, strengths[r]);
         });
         hn::StoreU(mass, floats, sums + channels * block_centres);
-
-        const float* column = table.column(first);
-        for (std::size_t c = 0; c < channels; ++c) {
-            // Empty places hold infinity, and zero times that is NaN.
-            const Vec centres = hn::Min(hn::LoadU(floats, column + c * block_centres), splat(scaled_limit));
-            Vec sum = hn::LoadU(floats, sums + c * block_centres);
-            AMBIT_UNROLL
-            for (std::size_t r = 0; r < size; ++r) {
-                sum = hn::MulAdd(strengths[r], hn::Sub(splat(scaled[r * channels + c]), centres), sum);
-            }
-            hn::StoreU(sum, floats, sums + c * block_centres);
-        }
+        constexpr std::size_t width = pitch == 1 ? 1 : lanes == 16 ? 8 : 6;
+        pull_all_channels<width, pitch>(table.column(first), scaled, {strengths, rows.count}, 0, channels, sums);
     }
 }
 
-void pull(const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls) {
-    constexpr std::size_t group = std::min<std::size_t>(lanes, 8);
-    std::size_t row = 0;
-    for (; row + group <= rows.count; row += group)
-        pull_rows<group>(table, rows.slice(row, group), columns + row, scratch, pulls);
-    for (; row < rows.count; ++row) pull_rows<1>(table, rows.slice(row, 1), columns + row, scratch, pulls);
+template <std::size_t vectors>
+HWY_NOINLINE std::size_t pull_tile(const Table& table, const Rows& rows, const float* columns, Pulls& pulls) {
+    const Tile<vectors> tile(table, {.rows = rows});
+    const std::size_t count = std::min(rows.count, tile.pitch);
+    pull_scaled<Tile<vectors>::pitch>(table, rows.slice(0, count), tile.column(0), columns, pulls);
+    return count;
+}
+
+void pull(const Table& table, const Rows& rows, const float* columns, float* scaled_row, Pulls& pulls) {
+    for (std::size_t done = 0; done < rows.count;) {
+        const Rows rest = rows.slice(done, rows.count - done);
+        const std::size_t vectors = vectors_for(rest.count, table.channels());
+        if (vectors == 0) {
+            for (std::size_t c = 0; c < table.channels(); ++c) scaled_row[c] = table.scaled(rest[0][c], c);
+            pull_scaled<1>(table, rest.slice(0, 1), scaled_row, columns + done++, pulls);
+        } else {
+            done += (vectors == 1 ? pull_tile<1> : pull_tile<tile_vectors>)(table, rest, columns + done, pulls);
+        }
+    }
 }
 
 }  // namespace
@@ -183,8 +201,8 @@ constinit const FuzzyKernels fuzzy_kernels = {
     [](std::size_t centres, std::size_t rows, float fuzziness, float least_share, float* columns, float* objectives) {
         HWY_DYNAMIC_DISPATCH(weigh)(centres, rows, fuzziness, least_share, columns, objectives);
     },
-    [](const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls) {
-        HWY_DYNAMIC_DISPATCH(pull)(table, rows, columns, scratch, pulls);
+    [](const Table& table, const Rows& rows, const float* columns, float* scaled_row, Pulls& pulls) {
+        HWY_DYNAMIC_DISPATCH(pull)(table, rows, columns, scaled_row, pulls);
     },
 };
 

@@ -16,9 +16,7 @@ class Pulls : public detail::PullMemory {
 public:
     Pulls(const PullMemory& memory, std::size_t channels) : PullMemory(memory), channels_(channels) {}
 
-    float* column(std::size_t centre) const {
-        return sums.data() + centre / block_centres * block_centres * (channels_ + 1) + centre % block_centres;
-    }
+    float* column(std::size_t centre) const { return sums.data() + offset_in_blocks(centre, channels_ + 1); }
     float mass(std::size_t centre) const { return column(centre)[channels_ * block_centres]; }
 
     /// A channel of the fuzzy mean in raw units, given that of the centre; `otherwise` where the sums cannot tell.
@@ -57,8 +55,8 @@ struct FuzzyKernels {
     /// centre with less than `least_share` of the nearest one's membership gets 0.
     void (*weigh)(std::size_t centres, std::size_t rows, float fuzziness, float least_share, float* columns,
                   float* objectives);
-    /// Adds complete rows to the pulls, in order.
-    void (*pull)(const Table& table, const Rows& rows, const float* columns, float* scratch, Pulls& pulls);
+    /// Adds complete rows to the pulls, in order. `scaled_row` is room for one.
+    void (*pull)(const Table& table, const Rows& rows, const float* columns, float* scaled_row, Pulls& pulls);
 };
 
 /// Matches a tile of rows. For a fuzzy model it keeps their strengths too, so that any stretch of them can be pulled
@@ -84,7 +82,7 @@ public:
 
     /// Pulls matched rows, of which the first has this place in the tile.
     void pull(const Table& table, const Rows& rows, std::size_t place, Pulls& pulls) const {
-        if (is_fuzzy()) kernels_->pull(table, rows, &columns[place], scaled_rows.data(), pulls);
+        if (is_fuzzy()) kernels_->pull(table, rows, &columns[place], scaled_row.data(), pulls);
     }
 
 private:

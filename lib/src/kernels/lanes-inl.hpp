@@ -23,9 +23,12 @@ using Floats = hn::CappedTag<float, block_centres>;
 using Vec = hn::Vec<Floats>;
 using Mask = hn::Mask<Floats>;
 constexpr Floats floats;
+constexpr hn::RebindToSigned<Floats> integers;
+constexpr hn::RebindToUnsigned<Floats> naturals;
 constexpr std::size_t lanes = hn::MaxLanes(floats);
 
 HWY_INLINE Vec splat(float value) { return hn::Set(floats, value); }
+HWY_INLINE Vec splat_index(std::size_t index) { return splat(static_cast<float>(static_cast<std::int32_t>(index))); }
 
 HWY_INLINE Vec add_square(Vec difference, Vec sum) { return hn::MulAdd(difference, difference, sum); }
 
@@ -49,6 +52,12 @@ struct Least {
     HWY_INLINE void offer(Vec candidate, Vec candidate_index) {
         index = hn::IfThenElse(hn::Lt(candidate, value), candidate_index, index);
         value = hn::Min(candidate, value);
+    }
+
+    /// Also keeps the second least value.
+    HWY_INLINE void offer(Vec candidate, Vec candidate_index, Vec& runner_up) {
+        runner_up = hn::Min(hn::Max(candidate, value), runner_up);
+        offer(candidate, candidate_index);
     }
 
     /// The least of all lanes, with the lowest index among equals.
@@ -82,28 +91,40 @@ HWY_INLINE hn::Vec<D> load_quads(D tag, RowAt row_at, std::size_t row, std::size
     }
 }
 
-/// Calls `visit(channel, values)` for each channel in order, with a lane for each row. It transposes four by four
-/// within 128-bit blocks, which is several times faster than a gather. Reads at least 4 floats a row.
+/// Transposes four by four within 128-bit blocks, which is several times faster than a gather.
+template <class RowAt>
+HWY_INLINE void load_channels(RowAt row_at, std::size_t first, Vec (&columns)[4]) {
+    const Vec row0 = load_quads(floats, row_at, 0, first);
+    const Vec row1 = load_quads(floats, row_at, 1, first);
+    const Vec row2 = load_quads(floats, row_at, 2, first);
+    const Vec row3 = load_quads(floats, row_at, 3, first);
+    const Vec even_low = hn::InterleaveLower(floats, row0, row2);
+    const Vec odd_low = hn::InterleaveLower(floats, row1, row3);
+    const Vec even_high = hn::InterleaveUpper(floats, row0, row2);
+    const Vec odd_high = hn::InterleaveUpper(floats, row1, row3);
+    columns[0] = hn::InterleaveLower(floats, even_low, odd_low);
+    columns[1] = hn::InterleaveUpper(floats, even_low, odd_low);
+    columns[2] = hn::InterleaveLower(floats, even_high, odd_high);
+    columns[3] = hn::InterleaveUpper(floats, even_high, odd_high);
+}
+
+/// Calls `visit(channel, values)` for each channel in order, with a lane for each row. Reads at least 4 floats a row.
 template <class RowAt, class Visit>
 HWY_INLINE void for_each_channel(RowAt row_at, std::size_t channels, Visit visit) {
-    for (std::size_t next = 0; next < channels; next += 4) {
-        // The last load overlaps the one before it, to stay inside the row.
-        const std::size_t first = std::min(next, std::max(channels, std::size_t{4}) - 4);
-        const Vec row0 = load_quads(floats, row_at, 0, first);
-        const Vec row1 = load_quads(floats, row_at, 1, first);
-        const Vec row2 = load_quads(floats, row_at, 2, first);
-        const Vec row3 = load_quads(floats, row_at, 3, first);
-        const Vec even_low = hn::InterleaveLower(floats, row0, row2);
-        const Vec odd_low = hn::InterleaveLower(floats, row1, row3);
-        const Vec even_high = hn::InterleaveUpper(floats, row0, row2);
-        const Vec odd_high = hn::InterleaveUpper(floats, row1, row3);
-        const Vec columns[4] = {
-            hn::InterleaveLower(floats, even_low, odd_low), hn::InterleaveUpper(floats, even_low, odd_low),
-            hn::InterleaveLower(floats, even_high, odd_high), hn::InterleaveUpper(floats, even_high, odd_high)};
+    Vec columns[4];
+    std::size_t next = 0;
+    for (; next + 4 <= channels; next += 4) {
+        load_channels(row_at, next, columns);
         AMBIT_UNROLL
-        for (std::size_t i = 0; i < 4; ++i) {
-            if (first + i >= next && first + i < channels) visit(first + i, columns[i]);
-        }
+        for (std::size_t i = 0; i < 4; ++i) visit(next + i, columns[i]);
+    }
+    if (next == channels) return;
+    // The last load overlaps the one before it, to stay inside the row.
+    const std::size_t first = std::max(channels, std::size_t{4}) - 4;
+    load_channels(row_at, first, columns);
+    AMBIT_UNROLL
+    for (std::size_t i = 0; i < 4; ++i) {
+        if (first + i >= next && first + i < channels) visit(first + i, columns[i]);
     }
 }
 

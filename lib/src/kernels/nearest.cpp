@@ -4,13 +4,11 @@
 #define HWY_TARGET_INCLUDE "kernels/nearest.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/lanes-inl.hpp"
+#include "kernels/screen-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ambit::kernels::HWY_NAMESPACE {
 namespace {
-
-constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
 // One row at a time: lanes are centres.
 
@@ -90,130 +88,66 @@ bool nearest_of_row(const Table& table, const float* row, std::uint32_t& index, 
     return within_reach == table.channels();
 }
 
-// A tile at a time: lanes are rows, so no sum or minimum ever crosses lanes.
+// Many rows.
 
-/// With 4 centres at once, the sums fill half of the registers.
-constexpr std::size_t tile_vectors = lanes == 16 ? 4 : 2;
-constexpr std::size_t tile_centres = 4;
-/// The transposed tile is on the stack, so that assigning stays const; wider rows go one at a time.
-constexpr std::size_t tile_channels = 256;
-/// Fewer rows than this are quicker one at a time.
-constexpr std::size_t least_tile_rows = 3;
+bool match_all(const Table& table, Request request, bool may_screen);
 
-/// Scales a vector of rows into every `pitch`th place of `tile`. Returns the lanes that are within reach.
-template <class RowAt>
-HWY_INLINE Mask transpose(const Table& table, RowAt row_at, float* HWY_RESTRICT tile, std::size_t pitch) {
-    const float* origin = table.origin.data();
-    const float* gain = table.gain.data();
-    const float* reach = table.reach.data();
-    Mask within_reach = hn::FirstN(floats, lanes);
-    for_each_channel(row_at, table.channels(), [&](std::size_t c, Vec values) HWY_ATTR {
-        const Vec offsets = hn::Sub(values, splat(origin[c]));
-        within_reach = hn::And(within_reach, hn::Le(hn::Abs(offsets), splat(reach[c])));
-        hn::Store(hn::Mul(offsets, splat(gain[c])), floats, tile + c * pitch);
-    });
-    return within_reach;
-}
-
-/// The same for the end of the caller's array, past which nothing may be read.
-HWY_NOINLINE Mask transpose_last(const Table& table, const Rows& rows, float* tile, std::size_t pitch) {
-    const std::size_t channels = table.channels();
-    const float* starts[lanes];
-    for (std::size_t i = 0; i < lanes; ++i) starts[i] = rows[std::min(i, rows.count - 1)];
-    float widened[8] = {};
-    if (channels < 4) {
-        const float* end = rows[rows.count - 1] + channels;
-        const float* tail = end - std::min<std::ptrdiff_t>(3, end - rows.values);
-        for (std::size_t i = 0; tail + i < end; ++i) widened[i] = tail[i];
-        for (const float*& start : starts) start = start < tail ? start : widened + (start - tail);
+/// Measures all centres for those of the first `count` rows that the screen has left in doubt.
+HWY_NOINLINE bool settle_doubts(const Table& table, const Request& request, std::size_t count) {
+    std::uint32_t places[tile_rows];
+    std::uint32_t chosen[tile_rows];
+    std::size_t doubts = 0;
+    for (std::uint32_t place = 0; place < std::min(count, request.rows.count); ++place) {
+        places[doubts] = place;
+        chosen[doubts] = request.chosen != nullptr ? request.chosen[place] : place;
+        doubts += std::isnan(request.distances[place]) ? 1 : 0;
     }
-    return transpose(
-        table, [&](std::size_t i) { return starts[i]; }, tile, pitch);
+    std::uint32_t indices[tile_rows];
+    float distances[tile_rows];
+    const bool all_within_reach =
+        match_all(table, {request.rows.slice(0, doubts), indices, distances, nullptr, nullptr, chosen}, false);
+    for (std::size_t i = 0; i < doubts; ++i) {
+        request.indices[places[i]] = indices[i];
+        request.distances[places[i]] = distances[i];
+        if (request.leads != nullptr) request.leads[places[i]] = 0;
+    }
+    return all_within_reach;
 }
 
 template <std::size_t vectors>
-HWY_INLINE void offer_centres(const Table& table, const float* tile, std::size_t first, Least (&least)[vectors],
-                              float* columns) {
-    Vec sums[tile_centres][vectors];
-    AMBIT_UNROLL
-    for (std::size_t i = 0; i < tile_centres * vectors; ++i) sums[i / vectors][i % vectors] = splat(0);
-    const float* centres = table.column(first);
-    const float* const end = tile + table.channels() * vectors * lanes;
-    for (const float* values = tile; values != end; values += vectors * lanes, centres += block_centres) {
-        AMBIT_UNROLL
-        for (std::size_t j = 0; j < tile_centres; ++j) {
-            const Vec centre = splat(centres[j]);
-            AMBIT_UNROLL
-            for (std::size_t v = 0; v < vectors; ++v) {
-                sums[j][v] = add_square(hn::Sub(hn::Load(floats, values + v * lanes), centre), sums[j][v]);
-            }
-        }
-    }
-    AMBIT_UNROLL
-    for (std::size_t j = 0; j < tile_centres; ++j) {
-        const Vec index = splat(static_cast<float>(static_cast<std::int32_t>(first + j)));
-        AMBIT_UNROLL
-        for (std::size_t v = 0; v < vectors; ++v) {
-            least[v].offer(sums[j][v], index);
-            if (columns != nullptr)
-                hn::StoreU(sums[j][v], floats, columns + (first + j) * detail::column_pitch + v * lanes);
-        }
-    }
+HWY_INLINE bool match_tile(const Table& table, Request& request, bool may_screen) {
+    const bool all_within_reach =
+        may_screen ? screen_tile<vectors>(table, request) || settle_doubts(table, request, vectors * lanes)
+                   : measure_tile<vectors>(table, request);
+    request.skip(vectors * lanes);
+    return all_within_reach;
 }
 
-/// Handles the first `vectors * lanes` of `rows`. Only the last vector may be short.
-template <std::size_t vectors>
-HWY_NOINLINE bool nearest_of_tile(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances,
-                                  float* columns) {
-    HWY_ALIGN float tile[tile_channels * vectors * lanes];
-    Mask within_reach[vectors];
-    const std::size_t overread = table.channels() < 4 ? 3 : 0;
-    for (std::size_t v = 0; v < vectors; ++v) {
-        const Rows part = rows.slice(v * lanes, rows.count - v * lanes);
-        const auto row_at = [&](std::size_t i) { return part[i]; };
-        within_reach[v] = part.count >= lanes + overread
-                              ? transpose(table, row_at, tile + v * lanes, vectors * lanes)
-                              : transpose_last(table, part, tile + v * lanes, vectors * lanes);
-    }
-
-    Least least[vectors];
-    for (std::size_t first = 0; first < table.count(); first += tile_centres) {
-        offer_centres(table, tile, first, least, columns);
-    }
-
-    constexpr hn::RebindToSigned<Floats> integers;
-    constexpr hn::RebindToUnsigned<Floats> naturals;
+bool match_all(const Table& table, Request request, bool may_screen) {
     bool all_within_reach = true;
-    AMBIT_UNROLL
-    for (std::size_t v = 0; v < vectors; ++v) {
-        const std::size_t first = v * lanes;
-        store_first(hn::BitCast(naturals, hn::ConvertTo(integers, least[v].index)), naturals, indices + first,
-                    rows.count - first);
-        store_first(hn::IfThenElse(within_reach[v], least[v].value, splat(not_a_number)), floats, distances + first,
-                    rows.count - first);
-        all_within_reach &= hn::AllTrue(floats, within_reach[v]);
+    while (request.rows.count != 0) {
+        const std::size_t vectors = vectors_for(request.rows.count, table.channels());
+        if (vectors == 0) {
+            all_within_reach &=
+                nearest_of_row(table, request.row(0), *request.indices, *request.distances, request.columns);
+            if (request.leads != nullptr) *request.leads = 0;
+            request.skip(1);
+        } else {
+            all_within_reach &= vectors == 1 ? match_tile<1>(table, request, may_screen)
+                                             : match_tile<tile_vectors>(table, request, may_screen);
+        }
     }
     return all_within_reach;
 }
 
 bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, float* columns) {
-    bool all_within_reach = true;
-    for (std::size_t done = 0; done < rows.count;) {
-        const Rows rest = rows.slice(done, rows.count - done);
-        float* const rest_columns = columns != nullptr ? columns + done : nullptr;
-        if (lanes == 1 || rest.count < least_tile_rows || table.channels() > tile_channels) {
-            all_within_reach &= nearest_of_row(table, rest[0], indices[done], distances[done], rest_columns);
-            done += 1;
-        } else if (rest.count > (tile_vectors - 1) * lanes) {
-            all_within_reach &=
-                nearest_of_tile<tile_vectors>(table, rest, indices + done, distances + done, rest_columns);
-            done += tile_vectors * lanes;
-        } else {
-            all_within_reach &= nearest_of_tile<1>(table, rest, indices + done, distances + done, rest_columns);
-            done += lanes;
-        }
-    }
-    return all_within_reach;
+    if (rows.count == 1) return nearest_of_row(table, rows.values, *indices, *distances, columns);
+    return match_all(table, {rows, indices, distances, columns}, table.is_screened() && columns == nullptr);
+}
+
+void nearest_with_leads(const Table& table, const Rows& rows, const std::uint32_t* chosen, std::uint32_t* indices,
+                        float* distances, float* leads) {
+    match_all(table, {rows, indices, distances, nullptr, leads, chosen}, table.is_screened());
 }
 
 }  // namespace
@@ -223,7 +157,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ambit::kernels {
 
+HWY_EXPORT(build_screen);
 HWY_EXPORT(nearest);
+HWY_EXPORT(nearest_with_leads);
 HWY_EXPORT(nearest_by_present);
 HWY_EXPORT(nearest_few);
 HWY_EXPORT(distances_by_present);
@@ -231,6 +167,13 @@ HWY_EXPORT(distances_by_present);
 bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, float* columns) {
     return HWY_DYNAMIC_DISPATCH(nearest)(table, rows, indices, distances, columns);
 }
+
+void nearest_with_leads(const Table& table, const Rows& rows, const std::uint32_t* chosen, std::uint32_t* indices,
+                        float* distances, float* leads) {
+    HWY_DYNAMIC_DISPATCH(nearest_with_leads)(table, rows, chosen, indices, distances, leads);
+}
+
+void build_screen(const Table& table) { HWY_DYNAMIC_DISPATCH(build_screen)(table); }
 
 Match nearest_by_present(const Table& table, const float* row) {
     return HWY_DYNAMIC_DISPATCH(nearest_by_present)(table, row);

@@ -20,6 +20,14 @@ struct Match {
 /// null, it gets every distance too, at `[centre * column_pitch + row]`.
 bool nearest(const Table& table, const Rows& rows, std::uint32_t* indices, float* distances, float* columns = nullptr);
 
+/// Rounding changes a distance, not squared, by less than this share.
+inline float lead_margin(std::size_t channels) { return 0x1p-23F * static_cast<float>(channels + 16); }
+
+/// As `nearest`. Any other centre is farther by at least a row's lead, which is not squared, and leaves that margin on
+/// both distances. If `chosen` is given, `rows` counts those row numbers, and three floats after each row are readable.
+void nearest_with_leads(const Table& table, const Rows& rows, const std::uint32_t* chosen, std::uint32_t* indices,
+                        float* distances, float* leads);
+
 /// The nearest centre of any one row, by the channels that are not NaN.
 Match nearest_by_present(const Table& table, const float* row);
 

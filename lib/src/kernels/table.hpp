@@ -13,11 +13,44 @@ using detail::block_centres;
 using detail::Grid;
 
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
+inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 inline constexpr float largest_float = std::numeric_limits<float>::max();
 /// Scaled values are cut off here, so that their squares over 4,096 channels still fit a float.
 inline constexpr float scaled_limit = 1e17F;
 
 inline float saturated(double value) { return static_cast<float>(std::min<double>(value, largest_float)); }
+
+/// The sum of `term(i)` below `count`. Several partial sums let a CPU add side by side.
+template <class Term>
+double total_of(std::size_t count, Term term) {
+    constexpr std::size_t parts = detail::has_vectors ? 4 : 1;
+    double sums[parts] = {};
+    std::size_t i = 0;
+    for (; i + parts <= count; i += parts) {
+        for (std::size_t part = 0; part < parts; ++part) sums[part] += term(i + part);
+    }
+    for (std::size_t part = 1; part < parts; ++part) sums[0] += sums[part] + (i < count ? term(i++) : 0);
+    return sums[0];
+}
+
+/// Squares in raw units, as one over the scaled channels.
+inline double scaled_total(std::span<const double> squares, std::span<const float> gains) {
+    return total_of(gains.size(), [&](std::size_t c) { return squares[c] * gains[c] * gains[c]; });
+}
+
+/// Where a centre starts, in blocks of `[height][block_centres]`.
+inline std::size_t offset_in_blocks(std::size_t index, std::size_t height) {
+    return index / block_centres * block_centres * height + index % block_centres;
+}
+
+/// A large table's centres once more, as screen-inl.hpp reads them: rounded to 16 bits, and row by row.
+struct Screen : detail::ScreenMemory {
+    std::size_t pair_count() const { return (pivot.size() + 1) / 2; }
+    std::int32_t* column(std::size_t index) const { return pairs.data() + offset_in_blocks(index, pair_count()); }
+};
+
+class Table;
+void build_screen(const Table& table);
 
 /// Centres as the kernels read them: scaled as `(value - origin) * gain`, in blocks of `[channel][block_centres]`. An
 /// empty place holds infinity, so it is never the nearest.
@@ -52,12 +85,9 @@ public:
         }
         std::ranges::fill(blocks.first(detail::in_whole_blocks(count_) * channels()), infinity);
         for (std::uint32_t index = 0; index < count_; ++index) {
-            if (!is_used(index)) continue;
-            float* column = blocks.data() + offset_of(index);
-            for (std::size_t c = 0; c < channels(); ++c) {
-                column[c * block_centres] = scaled(centres[index][c], c);
-            }
+            if (is_used(index)) place(index, centres[index].data());
         }
+        if (is_screened()) build_screen(*this);
     }
 
     float scaled(float value, std::size_t channel) const {
@@ -68,11 +98,18 @@ public:
     /// One past the last place in use.
     std::uint32_t count() const { return count_; }
     /// Channel `c` of a centre is at `column(index)[c * block_centres]`.
-    const float* column(std::size_t index) const { return blocks.data() + offset_of(index); }
+    const float* column(std::size_t index) const { return blocks.data() + offset_in_blocks(index, channels()); }
+
+    bool is_screened() const { return Screen::pays(count_, channels()); }
+    Screen screen() const {
+        detail::Arena arena(screen_block);
+        return {{arena, count_, channels()}};
+    }
 
 private:
-    std::size_t offset_of(std::size_t index) const {
-        return index / block_centres * block_centres * channels() + index % block_centres;
+    void place(std::uint32_t index, const float* centre) {
+        float* column = blocks.data() + offset_in_blocks(index, channels());
+        for (std::size_t c = 0; c < channels(); ++c) column[c * block_centres] = scaled(centre[c], c);
     }
 
     std::uint32_t count_ = 0;

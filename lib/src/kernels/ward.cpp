@@ -51,12 +51,24 @@ HWY_INLINE Vec wide_distances(const Grid<float>& points, const std::uint32_t* me
     return distances;
 }
 
+HWY_INLINE Vec distances_to(const Grid<float>& points, const std::uint32_t* members, const WardQuery& query) {
+    return lanes > 1 && points.width() > lanes ? wide_distances(points, members, query)
+                                               : narrow_distances(points, members, query);
+}
+
+void distances_to_points(const Grid<float>& points, std::uint32_t count, const float* row, const float* gains,
+                         float* distances) {
+    for (std::uint32_t first = 0; first < count; first += lanes) {
+        std::uint32_t members[lanes];
+        for (std::uint32_t i = 0; i < lanes; ++i) members[i] = std::min(first + i, count - 1);
+        store_first(distances_to(points, members, {row, 0, no_point, gains}), floats, distances + first, count - first);
+    }
+}
+
 HWY_INLINE void offer_members(const Grid<float>& points, const float* weights, const std::uint32_t* members,
                               const WardQuery& query, Least& least) {
-    const Vec distances = lanes > 1 && points.width() > lanes ? wide_distances(points, members, query)
-                                                              : narrow_distances(points, members, query);
-    constexpr hn::RebindToSigned<Floats> integers;
-    const auto whole_indices = hn::BitCast(integers, hn::LoadU(hn::RebindToUnsigned<Floats>(), members));
+    const Vec distances = distances_to(points, members, query);
+    const auto whole_indices = hn::BitCast(integers, hn::LoadU(naturals, members));
     const Vec indices = hn::ConvertTo(floats, whole_indices);
     const Vec theirs = hn::GatherIndex(floats, weights, whole_indices);
     const Vec own = splat(query.weight);
@@ -86,16 +98,21 @@ Match cheapest_partner(const Grid<float>& points, const float* weights, std::spa
 }
 
 Match least_of(std::span<const float> values) {
-    const std::size_t whole = values.size() / lanes * lanes;
+    const std::size_t whole = values.size() / (4 * lanes) * (4 * lanes);
+    const auto least_from = [&](std::size_t first) HWY_ATTR {
+        const auto at = [&](std::size_t v) HWY_ATTR { return hn::LoadU(floats, values.data() + first + v * lanes); };
+        return hn::Min(hn::Min(at(0), at(1)), hn::Min(at(2), at(3)));
+    };
+    // First the stretch that has it, so that most values cost no more than a minimum.
+    Least stretches;
+    for (std::size_t first = 0; first < whole; first += 4 * lanes)
+        stretches.offer(least_from(first), splat_index(first));
+    const std::uint32_t stretch = stretches.across_lanes().index;
+
     Least least;
-    Vec indices = hn::Iota(floats, 0);
-    for (std::size_t first = 0; first < whole; first += lanes) {
-        least.offer(hn::LoadU(floats, values.data() + first), indices);
-        indices = hn::Add(indices, splat(lanes));
-    }
-    for (std::size_t i = whole; i < values.size(); ++i) {
-        least.offer(splat(values[i]), splat(static_cast<float>(i)));
-    }
+    for (std::size_t first = stretch; first < std::min(stretch + 4 * lanes, whole); first += lanes)
+        least.offer(hn::LoadU(floats, values.data() + first), hn::Add(hn::Iota(floats, 0), splat_index(first)));
+    for (std::size_t i = whole; i < values.size(); ++i) least.offer(splat(values[i]), splat_index(i));
     return least.across_lanes();
 }
 
@@ -107,11 +124,17 @@ HWY_AFTER_NAMESPACE();
 namespace ambit::kernels {
 
 HWY_EXPORT(cheapest_partner);
+HWY_EXPORT(distances_to_points);
 HWY_EXPORT(least_of);
 
 Match cheapest_partner(const Grid<float>& points, const float* weights, std::span<const std::uint32_t> members,
                        const WardQuery& query) {
     return HWY_DYNAMIC_DISPATCH(cheapest_partner)(points, weights, members, query);
+}
+
+void distances_to_points(const Grid<float>& points, std::uint32_t count, const float* row, const float* gains,
+                         float* distances) {
+    HWY_DYNAMIC_DISPATCH(distances_to_points)(points, count, row, gains, distances);
 }
 
 Match least_of(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(least_of)(values); }

@@ -29,6 +29,10 @@ struct WardQuery {
 Match cheapest_partner(const Grid<float>& points, const float* weights, std::span<const std::uint32_t> members,
                        const WardQuery& query);
 
+/// The squared distances of a row from the first `count` points, for when a table is not worth laying out.
+void distances_to_points(const Grid<float>& points, std::uint32_t count, const float* row, const float* gains,
+                         float* distances);
+
 /// The first of the least values. There is at least one value.
 Match least_of(std::span<const float> values);
 

@@ -65,16 +65,15 @@ bool Assigner::match(const kernels::Rows& rows, Slot* slots, float* distances) c
 }
 
 Reading Assigner::read(const float* row) const {
-    if (geometry_ == nullptr || count_ == 0) return read_by_table(row);
     Reading reading{.is_valid = true, .is_complete = true};
-    if (match({row, 1, config_.channels}, &reading.slot, &reading.distance)) return reading;
+    if (count_ != 0 && match({row, 1, config_.channels}, &reading.slot, &reading.distance)) return reading;
     reading = read_by_table(row);
+    if (geometry_ == nullptr || count_ == 0) return reading;
     std::array<float, input_limit> copy;
     std::copy_n(row, config_.channels, copy.begin());
     if (!reading.is_valid || !prepare({copy.data(), config_.channels})) return {};
     geometry_->match({ready(row, copy), 1, config_.channels}, &reading.slot, &reading.distance);
     reading.slot = listed[reading.slot].slot;
-
     return reading;
 }
 

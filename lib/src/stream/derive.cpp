@@ -26,10 +26,11 @@ Reach reach_of(double spread, double samples, double mean_spread, double radii) 
 }
 
 void Assigner::derive(const Ledger& ledger, const Steering& steering, bool is_warming_up) {
+    const double enough = least_observed(ledger);
     double total_variance = 0;
     for (std::size_t c = 0; c < config_.channels; ++c) {
-        const double variance = channel_variance(ledger, c);
-        const float scale = channel_scale(ledger, config_, c, variance);
+        const auto [observed, mean, variance] = channel_moments(ledger, c);
+        const float scale = observed < enough ? kernels::infinity : channel_scale(config_, c, variance);
         set_scale(c, steering.is_on() ? scale / std::sqrt(steering.emphases[c]) : scale);
         deviations[c] = std::isinf(scale) ? 0 : deviation_of(variance);
         total_variance += variance * table_.gain[c] * table_.gain[c];

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "stream/clock.hpp"
 #include "stream/contexts.hpp"
 #include "stream/holding.hpp"
@@ -9,6 +11,19 @@
 #include "stream/thinning.hpp"
 
 namespace ambit::stream {
+
+/// The contexts of a table, found by other means than learning it.
+struct Solution {
+    /// In raw units, one after the other.
+    std::span<const float> centres;
+    /// Whether the contexts are to be in that order, rather than that of their first samples.
+    bool keeps_order;
+    /// For each sample: its centre or `batch::no_label`, and roughly its squared distance from that.
+    std::span<const std::uint16_t> owners;
+    std::span<const float> distances;
+    /// Whether any sample with a centre lacks a channel.
+    bool has_gaps;
+};
 
 /// Learns a stream by plain k-means or fuzzy c-means. It leads each sample through the parts, and keeps their
 /// timetable.
@@ -50,11 +65,11 @@ public:
     void merge(const Learner& other, std::span<const std::uint16_t> classes, std::span<ContextId> new_ids);
 
     // tables.cpp
-    /// Gives a new engine a context for each of the `centres` that owns a sample. Without `sketch` it is good for its
-    /// codebook alone. The contexts are in the order of their first samples, or with `keeps_order` in that of the
-    /// centres.
-    void install(const Samples& table, std::span<const std::uint16_t> owners, std::span<const float> centres,
-                 bool sketch, bool keeps_order = false);
+    /// Gives a new engine a context for each centre that owns a sample. It is then good for its codebook alone.
+    /// Returns the slot of each centre.
+    std::vector<Slot> install(const Samples& table, const Solution& solution);
+    /// After that, makes it able to go on learning.
+    void sketch_table(const Samples& table, const Solution& solution, std::span<const Slot> slots);
     /// Replaces the contexts' accounts with those of a table's samples. A context that gets none retires.
     void recount(const Samples& table);
 
@@ -88,9 +103,12 @@ private:
     void pour_batch();
     void publish();
     void derive();
-    void search(batch::Budget budget);
+    void conclude(Reorganiser::Outcome outcome);
     void disturb();
     double longest_batch() const;
+
+    // tables.cpp
+    void install_unusual(const float* row, float weight, Slot slot);
 
     // merge.cpp
     void take_context(const Engine& other, Slot theirs);

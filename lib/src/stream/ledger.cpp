@@ -23,9 +23,7 @@ double Ledger::total(double ContextRecord::*field) const {
 }
 
 double Ledger::spread(Slot slot, std::span<const float> gains) const {
-    double sum = 0;
-    for (std::size_t c = 0; c < channels(); ++c) sum += variances[slot][c] * gains[c] * gains[c];
-    return sum;
+    return kernels::scaled_total(variances[slot], gains);
 }
 
 double Ledger::squared_distance(Slot a, Slot b, std::span<const float> gains) const {
@@ -66,22 +64,12 @@ void Ledger::empty(Slot slot) {
     std::ranges::fill(coverages[slot], 0.0F);
 }
 
-void Ledger::absorb_channel(Slot slot, std::size_t channel, double weight, const Moments& added) {
+Ledger::Blend Ledger::blend_of(Slot slot, float coverage, double weight, double added_weight) const {
     const ContextRecord& record = records[slot];
-    const double coverage = coverages[slot][channel];
     const double before = record.weight * coverage;
-    coverages[slot][channel] = static_cast<float>((before + added.weight) / (record.weight + weight));
-    if (!(added.weight > 0)) return;
-
-    double& mean = means[slot][channel];
-    double& variance = variances[slot][channel];
-    const double share = added.weight / (before + added.weight);
-    const double step = added.mean - mean;
     const double remembered = std::min(record.support, variance_memory * std::min(1.0, unit_weight())) * coverage;
-    const double variance_share = before >= remembered ? share : added.weight / (remembered + added.weight);
-    // Stepping from the heavier side keeps its mean exact, even if the other is only a stand-in far away.
-    mean = share <= 0.5 ? mean + share * step : added.mean - (1 - share) * step;
-    variance += variance_share * (added.variance + (1 - share) * step * step - variance);
+    return {added_weight, coverage, static_cast<float>((before + added_weight) / (record.weight + weight)),
+            added_weight / (before + added_weight), added_weight / (std::max(before, remembered) + added_weight)};
 }
 
 void Ledger::add_sample(Slot slot, const float* row, float weight) {

@@ -82,7 +82,8 @@ public:
     /// Adds samples to a context. `moments_of(channel)` describes the values that they have there.
     template <class MomentsOf>
     void absorb(Slot slot, double weight, double support, MomentsOf moments_of) {
-        for (std::size_t c = 0; c < channels(); ++c) absorb_channel(slot, c, weight, moments_of(c));
+        Blend blend{};
+        for (std::size_t c = 0; c < channels(); ++c) absorb_channel(slot, c, weight, moments_of(c), blend);
         records[slot].weight += weight;
         records[slot].support += support;
     }
@@ -105,7 +106,31 @@ public:
     bool is_sound() const;
 
 private:
-    void absorb_channel(Slot slot, std::size_t channel, double weight, const Moments& added);
+    /// How much some values count in a channel with this coverage. Without gaps it is the same for all channels.
+    struct Blend {
+        double added_weight = -1;
+        float old_coverage, new_coverage;
+        double mean_share, variance_share;
+    };
+
+    Blend blend_of(Slot slot, float coverage, double weight, double added_weight) const;
+
+    /// `blend` is that of the channel before.
+    void absorb_channel(Slot slot, std::size_t channel, double weight, const Moments& added, Blend& blend) {
+        float& coverage = coverages[slot][channel];
+        if (added.weight != blend.added_weight || coverage != blend.old_coverage)
+            blend = blend_of(slot, coverage, weight, added.weight);
+        coverage = blend.new_coverage;
+        if (!(added.weight > 0)) return;
+
+        double& mean = means[slot][channel];
+        double& variance = variances[slot][channel];
+        const double share = blend.mean_share;
+        const double step = added.mean - mean;
+        // Stepping from the heavier side keeps its mean exact, even if the other is only a stand-in far away.
+        mean = share <= 0.5 ? mean + share * step : added.mean - (1 - share) * step;
+        variance += blend.variance_share * (added.variance + (1 - share) * step * step - variance);
+    }
 
     bool is_fuzzy_;
     ContextId last_id_ = no_context;

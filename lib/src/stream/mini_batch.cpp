@@ -9,18 +9,19 @@ namespace ambit::stream {
 double MiniBatch::weight() const { return std::accumulate(weights.begin(), weights.end(), 0.0); }
 
 double MiniBatch::error() const {
-    const std::span<const float> gains = codebook_.gains();
     double sum = 0;
-    for (Slot slot = 0; slot < weights.size(); ++slot) {
-        for (std::size_t c = 0; weights[slot] > 0 && c < gains.size(); ++c)
-            sum += squares[slot][c] * gains[c] * gains[c];
-    }
+    for (Slot slot = 0; slot < weights.size(); ++slot)
+        sum += weights[slot] > 0 ? kernels::scaled_total(squares[slot], codebook_.gains()) : 0;
     return sum;
 }
 
 void MiniBatch::add(const kernels::Rows& rows, const Slot* slots, std::size_t place) {
-    kernels::add_moments(rows, slots, codebook_.centroids, {weights, sums, squares});
+    add_crisply(rows, slots);
     matcher_.pull(codebook_.table(), rows, place, pulls_);
+}
+
+void MiniBatch::add_crisply(const kernels::Rows& rows, const Slot* slots) {
+    kernels::add_moments(rows, slots, codebook_.centroids, {weights, sums, squares});
     size_ += static_cast<std::uint32_t>(rows.count);
 }
 
@@ -30,7 +31,7 @@ void MiniBatch::add_one(const float* row, const float* completed, float weight, 
             absences[slot][c] += weight;
             continue;
         }
-        const double difference = row[c] - codebook_.centroids[slot][c];
+        const double difference = double{row[c]} - codebook_.centroids[slot][c];
         sums[slot][c] += weight * difference;
         squares[slot][c] += weight * difference * difference;
     }
@@ -61,7 +62,7 @@ void MiniBatch::pour(Slot from, Ledger& ledger, Slot into) const {
 }
 
 void MiniBatch::clear() {
-    for (const Grid<double>* grid : {&sums, &squares, &absences}) std::ranges::fill(grid->first(weights.size()), 0.0);
+    for (const kernels::SumGrid* grid : {&sums, &squares, &absences}) grid->clear(weights.size());
     std::ranges::fill(weights, 0.0);
     pulls_.clear();
     size_ = 0;

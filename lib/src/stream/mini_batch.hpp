@@ -23,6 +23,8 @@ public:
     }
     /// Adds complete rows of the last match, of which the first had this place in it.
     void add(const kernels::Rows& rows, const Slot* slots, std::size_t place);
+    /// Adds any complete rows, which pull no fuzzy centre.
+    void add_crisply(const kernels::Rows& rows, const Slot* slots);
     /// Adds any valid row. `completed` is the same with its missing channels filled in.
     void add_one(const float* row, const float* completed, float weight, Slot slot);
 

@@ -196,7 +196,7 @@ void Overlay::start_solving(Start start, bool is_thorough) {
     credit_ = -4 * batch::Budget{reservoir_.size()};
     solver_->start({.start = start,
                     .iterations = is_thorough ? thorough_iterations : live_iterations,
-                    .effort = is_thorough ? batch::thorough_effort : batch::live_effort,
+                    .effort = is_thorough ? batch::thorough_effort(config_.capacity()) : batch::live_effort,
                     .loyalty = loyalty});
 }
 

@@ -37,7 +37,7 @@ public:
                                        .gift = 0,
                                        .slot = no_slot,
                                        .is_changed = false});
-        std::ranges::fill(blurs_.first(heirs_.size()), 0.0);
+        blurs_.clear(heirs_.size());
         ledger_.for_each_live([&](Slot slot) { share_out(slot); });
         sum_points();
         match_ids();
@@ -175,7 +175,7 @@ private:
     std::span<Heir> heirs_;
     // A row for each cluster, in borrowed memory.
     kernels::MomentSums moments_;
-    Grid<double> coverages_, blurs_;
+    kernels::SumGrid coverages_, blurs_;
     double mass_per_weight_;
 };
 

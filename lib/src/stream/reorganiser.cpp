@@ -10,8 +10,22 @@ constexpr double least_adopted_gain = 0.003;
 
 }  // namespace
 
-void Reorganiser::start(bool is_thorough, double now) {
-    is_thorough_ = is_thorough;
+Reorganiser::Outcome Reorganiser::search_thoroughly(double now) {
+    std::optional<batch::Tracker> tracker;
+    if (detail::has_vectors) {
+        detail::Arena arena(tracker_block_);
+        const detail::Shape shape(codebook_.config());
+        bench_.tracker = &tracker.emplace(detail::TrackerMemory(arena, shape, shape.points), nullptr);
+    }
+    is_thorough_ = true;
+    start(now);
+    const Outcome outcome = step(std::numeric_limits<batch::Budget>::max());
+    is_thorough_ = false;
+    bench_.tracker = nullptr;
+    return outcome;
+}
+
+void Reorganiser::start(double now) {
     contexts_.renew_stand_ins();
 
     const Ledger& ledger = contexts_.ledger;
@@ -130,7 +144,9 @@ double Reorganiser::samples() const {
     return std::max(1.0, contexts_.ledger.total(&ContextRecord::weight) / contexts_.ledger.unit_weight());
 }
 
-batch::Effort Reorganiser::effort() const { return is_thorough_ ? batch::thorough_effort : batch::live_effort; }
+batch::Effort Reorganiser::effort() const {
+    return is_thorough_ ? batch::thorough_effort(codebook_.config().capacity()) : batch::live_effort;
+}
 
 void Reorganiser::transfer(Archive& archive) {
     archive(phase_);

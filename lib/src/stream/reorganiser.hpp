@@ -14,6 +14,7 @@ public:
     Reorganiser(const detail::EngineMemory& memory, Contexts& contexts, const Assigner& codebook)
         : bench_(memory.workbench, codebook.config()),
           strata_(memory.strata),
+          tracker_block_(memory.tracker_block),
           contexts_(contexts),
           codebook_(codebook) {}
 
@@ -24,8 +25,10 @@ public:
     const batch::Workbench& bench() const { return bench_; }
 
     /// Call it between mini-batches.
-    void start(bool is_thorough, double now);
+    void start(double now);
     Outcome step(batch::Budget budget);
+    /// The same, but thoroughly and at once.
+    Outcome search_thoroughly(double now);
     void cancel() { phase_ = Phase::idle; }
 
     /// The two contexts that are cheapest to merge. It cancels a search.
@@ -49,6 +52,7 @@ private:
     batch::SwapSearch swaps_;
     batch::Census census_;
     std::span<batch::Stratum> strata_;
+    std::byte* tracker_block_;
     Contexts& contexts_;
     const Assigner& codebook_;
     Phase phase_ = Phase::idle;

@@ -44,20 +44,21 @@ Moments pooled(const Ledger& ledger, std::size_t channel, const Selection& selec
 
 }  // namespace
 
-double channel_variance(const Ledger& ledger, std::size_t channel) {
+Moments channel_moments(const Ledger& ledger, std::size_t channel) {
     const Moments all = pooled(ledger, channel, {});
     const Moments common = pooled(ledger, channel, {.support = rare_share * all.weight});
-    if (common.variance == 0 || all.variance < 2 * common.variance) return all.variance;
+    if (common.variance == 0 || all.variance < 2 * common.variance) return all;
 
     const Moments near = pooled(
         ledger, channel, {.centre = common.mean, .square = remote_deviations * remote_deviations * common.variance});
-    return near.weight >= (1 - rare_share) * all.weight ? near.variance : all.variance;
+    return near.weight >= (1 - rare_share) * all.weight ? Moments{all.weight, near.mean, near.variance} : all;
 }
 
-float channel_scale(const Ledger& ledger, const Config& config, std::size_t channel, double variance) {
-    const double enough =
-        std::min(least_observations * ledger.unit_weight(), ledger.total(&ContextRecord::support) / 4);
-    if (ledger.observed(channel) < enough) return kernels::infinity;
+double least_observed(const Ledger& ledger) {
+    return std::min(least_observations * ledger.unit_weight(), ledger.total(&ContextRecord::support) / 4);
+}
+
+float channel_scale(const Config& config, std::size_t channel, double variance) {
     if (config.scaling == Scaling::given) return config.scales[channel];
     if (config.scaling == Scaling::none) return 1;
     return deviation_of(variance);

@@ -12,8 +12,7 @@ namespace {
 
 /// A newcomer has cached costs checked until one has risen by less than this factor, or this many were.
 constexpr float tolerated_rise = 2;
-
-constexpr int most_checks = 4;
+constexpr int most_checks = 2;
 
 }  // namespace
 

@@ -7,52 +7,79 @@
 
 namespace ambit::stream {
 
-void Engine::install(const Samples& table, std::span<const std::uint16_t> owners, std::span<const float> centres,
-                     bool sketch, bool keeps_order) {
+std::vector<Slot> Engine::install(const Samples& table, const Solution& solution) {
     Ledger& ledger = contexts_.ledger;
     const auto centre_of = [&](std::size_t owner) {
-        return centres.subspan(owner * config_.channels, config_.channels);
+        return solution.centres.subspan(owner * config_.channels, config_.channels);
     };
-    std::array<Slot, context_limit> slots;
-    slots.fill(no_slot);
-    for (std::uint16_t owner = 0; keeps_order && owner < centres.size() / config_.channels; ++owner) {
-        if (std::ranges::find(owners, owner) != owners.end())
-            slots[owner] = contexts_.found(centre_of(owner), clock_.now());
+    std::vector<Slot> slots(solution.centres.size() / config_.channels, no_slot);
+    std::vector<std::uint16_t> order;
+    for (std::size_t i = 0; i < solution.owners.size() && order.size() < slots.size(); ++i) {
+        const std::uint16_t owner = solution.owners[i];
+        if (owner != batch::no_label && std::exchange(slots[owner], 0) == no_slot) order.push_back(owner);
     }
-    const auto for_each_row = [&](auto visit) {
-        for_rows_of(table, [&](const kernels::Rows& rows, std::size_t position) {
-            for (std::size_t i = 0; i < rows.count; ++i) visit(rows[i], rows.weight(i), owners[position + i]);
-        });
-    };
-    for_each_row([&](const float* row, float weight, std::uint16_t owner) {
-        ++(owner != batch::no_label || (is_weight(weight) && codebook_.read(row).is_valid) ? tally_.accepted
-                                                                                           : tally_.rejected);
-        if (owner == batch::no_label) return;
-        if (slots[owner] == no_slot) slots[owner] = contexts_.found(centre_of(owner), clock_.now());
-        ledger.count_samples(1, weight);
-        ledger.add_sample(slots[owner], row, weight);
-        count_steps(1);
+    if (solution.keeps_order) std::ranges::sort(order);
+    for (const std::uint16_t owner : order) {
+        slots[owner] = contexts_.found(centre_of(owner), clock_.now());
+        std::ranges::copy(centre_of(owner), codebook_.centroids[slots[owner]].begin());
+    }
+
+    for_rows_of(table, [&](const kernels::Rows& rows, std::size_t position) {
+        const auto is_ordinary = [&](std::size_t i) {
+            const auto is_missing = [](float value) { return std::isnan(value); };
+            return solution.owners[position + i] != batch::no_label &&
+                   !(solution.has_gaps && std::any_of(rows[i], rows[i] + config_.channels, is_missing));
+        };
+        for (std::size_t done = 0; done < rows.count;) {
+            std::array<Slot, kernels::tile_rows> tile;
+            std::size_t count = 0;
+            for (; count < tile.size() && done + count < rows.count && is_ordinary(done + count); ++count)
+                tile[count] = slots[solution.owners[position + done + count]];
+            batch_.add_crisply(rows.slice(done, count), tile.data());
+            done += count;
+            if (count != 0) continue;
+            const std::uint16_t owner = solution.owners[position + done];
+            install_unusual(rows[done], rows.weight(done), owner != batch::no_label ? slots[owner] : no_slot);
+            ++done;
+        }
     });
-    for (std::size_t owner = 0; owner < centres.size() / config_.channels; ++owner) {
-        if (slots[owner] == no_slot) continue;
+    tally_.accepted += batch_.size();
+    ledger.count_samples(batch_.size(), batch_.weight());
+    count_steps(ledger.samples());
+    for (const std::uint16_t owner : order) {
+        batch_.pour(slots[owner], ledger, slots[owner]);
         if (ledger.is_fuzzy()) std::ranges::copy(centre_of(owner), ledger.fuzzy_centres[slots[owner]].begin());
         ledger.records[slots[owner]].last_active = clock_.now();
     }
+    batch_.clear();
     batch_start_time_ = clock_.now();
     derive();
-    if (!sketch) return;
+    return slots;
+}
 
-    contexts_.sketch.follow(codebook_.gains());
-    for_each_row([&](const float* row, float weight, std::uint16_t owner) {
-        if (owner == batch::no_label) return;
-        const Slot slot = slots[owner];
-        const float entering = contexts_.sketch.members(slot).empty()
-                                   ? weight
-                                   : thinning_.entering_weight(slot, codebook_.read(row).distance, weight);
-        if (entering > 0)
-            contexts_.sketch.insert(slot, contexts_.completed(row, slot), entering, codebook_.gains(), row);
+void Engine::install_unusual(const float* row, float weight, Slot slot) {
+    ++(slot != no_slot || (is_weight(weight) && codebook_.read(row).is_valid) ? tally_.accepted : tally_.rejected);
+    if (slot == no_slot) return;
+    contexts_.ledger.count_samples(1, weight);
+    contexts_.ledger.add_sample(slot, row, weight);
+}
+
+void Engine::sketch_table(const Samples& table, const Solution& solution, std::span<const Slot> slots) {
+    Sketch& sketch = contexts_.sketch;
+    sketch.follow(codebook_.gains());
+    for_rows_of(table, [&](const kernels::Rows& rows, std::size_t position) {
+        for (std::size_t i = 0; i < rows.count; ++i) {
+            if (solution.owners[position + i] == batch::no_label) continue;
+            const Slot slot = slots[solution.owners[position + i]];
+            const float entering =
+                sketch.members(slot).empty()
+                    ? rows.weight(i)
+                    : thinning_.entering_weight(slot, solution.distances[position + i], rows.weight(i));
+            if (entering > 0)
+                sketch.insert(slot, contexts_.completed(rows[i], slot), entering, codebook_.gains(), rows[i]);
+        }
     });
-    schedule_.note_search(ledger.total(&ContextRecord::weight), codebook_.mean_error());
+    schedule_.note_search(contexts_.ledger.total(&ContextRecord::weight), codebook_.mean_error());
     publish();
 }
 

@@ -15,7 +15,7 @@ public:
     /// With `wants_founders`, no sample away from a centroid is ordinary.
     void derive(const Assigner& codebook, bool wants_founders) {
         // About twice this many samples enter each time the stream grows by a factor of e.
-        const double entries = codebook.config().sketch_capacity() + 640;
+        const double entries = 0.5 * codebook.config().sketch_capacity() + 640;
         const auto count = static_cast<double>(codebook.contexts().size());
         double weight = 0;
         for (const Context& context : codebook.contexts()) {

@@ -19,7 +19,7 @@ constexpr double largest_batch_per_context = 128;
 
 /// A running search gets `slice_scans` of work after every `slice_period` samples. A microcontroller has no tiles
 /// to keep whole, and cares more about its slowest sample.
-constexpr std::uint64_t slice_period = detail::most_lanes == 1 ? 1 : 8;
+constexpr std::uint64_t slice_period = detail::has_vectors ? 8 : 1;
 constexpr batch::Budget slice_scans = 256 * slice_period;
 constexpr double promising_gain = 0.01;
 
@@ -45,7 +45,7 @@ void Engine::do_duties() {
     if (steps_ >= batch_end_) end_batch();
     if (reorganiser_.is_searching() && steps_ % slice_period == 0) {
         schedule_.charge(slice_scans);
-        search(slice_scans);
+        conclude(reorganiser_.step(slice_scans));
     }
 }
 
@@ -62,7 +62,7 @@ void Engine::end_batch() {
     publish();
     if (steps_ >= warm_up_samples && !reorganiser_.is_searching() && !contexts_.steering.is_on() &&
         schedule_.is_due(codebook_, reorganiser_.bench().metric())) {
-        reorganiser_.start(false, clock_.now());
+        reorganiser_.start(clock_.now());
     }
 }
 
@@ -118,8 +118,7 @@ void Engine::disturb() {
     publish();
 }
 
-void Engine::search(batch::Budget budget) {
-    const Reorganiser::Outcome outcome = reorganiser_.step(budget);
+void Engine::conclude(Reorganiser::Outcome outcome) {
     if (outcome == Reorganiser::Outcome::unfinished) return;
     if (outcome == Reorganiser::Outcome::adopt) {
         pour_batch();
@@ -136,8 +135,7 @@ void Engine::settle() {
     if (codebook_.contexts().empty()) return;
     end_batch();
     if (contexts_.steering.is_on()) return;
-    reorganiser_.start(true, clock_.now());
-    search(std::numeric_limits<batch::Budget>::max());
+    conclude(reorganiser_.search_thoroughly(clock_.now()));
 }
 
 void Engine::skip_past(ContextId id, std::uint64_t version) {

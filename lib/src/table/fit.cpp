@@ -16,10 +16,11 @@ using Start = FitOptions::Start;
 constexpr std::uint32_t default_restarts = 10;
 /// The model's scales leave remote glitches out, which it can tell only from the contexts. So it may solve again.
 constexpr int most_rounds = 3;
-constexpr std::uint32_t long_table = 65536;
-constexpr std::uint32_t warming_iterations = 40;
-constexpr batch::Effort table_effort{
-    .passes = 100, .patience = 90, .centres_per_move = 3, .swaps = 1000, .least_gain = 2e-5F};
+/// The restarts before a swap search: how many, on how many points and how many for each cluster, and for how long.
+constexpr std::uint32_t warming_restarts = 16;
+constexpr std::uint32_t warming_points = 512;
+constexpr std::uint32_t warming_points_per_cluster = 64;
+constexpr std::uint32_t warming_iterations = 15;
 
 const batch::Method& method_of(const Config& config) {
     if (config.algorithm == geodesic) return batch::geodesic_method;
@@ -50,65 +51,83 @@ Status check(const Config& config, const Samples& table, const FitOptions& optio
     return is_ok ? Status::ok : Status::bad_start;
 }
 
-/// The rows that count. Unless the method depends on their order, they are shuffled, so that any first few are a fair
-/// sample.
-std::vector<std::uint32_t> good_rows(const Config& config, const Samples& table, const batch::Space& space) {
-    std::vector<std::uint32_t> good;
-    std::vector<float> row(table.channels);
-    for (std::uint32_t i = 0; i < table.count; ++i) {
-        table.copy_row(i, row.data());
-        const bool is_valid =
-            std::ranges::none_of(row, [](float value) { return std::abs(value) > magnitude_limit; }) &&
-            !std::ranges::all_of(row, [](float value) { return std::isnan(value); }) && space.prepare(row);
-        if (is_valid && stream::has_weight(table.weight(i))) good.push_back(i);
-    }
-    batch::Random random{config.seed};
-    for (std::size_t left = good.size(); left > 1 && config.algorithm != art; --left)
-        std::swap(good[left - 1], good[random.below(left)]);
+/// The rows that count.
+struct GoodRows {
+    std::vector<std::uint32_t> numbers;
+    bool have_gaps = false;
+};
+
+GoodRows good_rows(const Config& config, const Samples& table, const batch::Space& space) {
+    GoodRows good;
+    good.numbers.reserve(table.count);
+    const bool takes_any = !config.metric.is_binary() && config.metric != cosine;
+    std::vector<float> copy(table.channels);
+    stream::for_rows_of(table, [&](const kernels::Rows& rows, std::size_t position) {
+        for (std::size_t i = 0; i < rows.count; ++i) {
+            const std::span<const float> row(rows[i], table.channels);
+            std::uint32_t usable = 0;
+            for (const float value : row) usable += std::abs(value) <= magnitude_limit ? 1 : 0;
+            if (usable != row.size() || !takes_any) {
+                const std::size_t gaps = std::ranges::count_if(row, [](float value) { return std::isnan(value); });
+                std::ranges::copy(row, copy.begin());
+                if (usable == 0 || usable + gaps != row.size() || !space.prepare(copy)) continue;
+            }
+            if (!stream::has_weight(rows.weight(i))) continue;
+            good.numbers.push_back(static_cast<std::uint32_t>(position + i));
+            good.have_gaps |= usable != row.size();
+        }
+    });
     return good;
 }
 
-/// A solver with its memory, on the good rows of a table.
+struct JobMemory {
+    JobMemory(detail::Arena& arena, const Config& config, std::size_t size)
+        : work(arena, config, size), tracker(arena, detail::Shape(config), size) {}
+
+    detail::WorkMemory work;
+    detail::TrackerMemory tracker;
+};
+
+/// A solver on the good rows of a table.
 class Job {
 public:
-    Job(const Config& config, const Samples& table, std::byte* buffer)
+    Job(const Config& config, const Samples& table, const FitOptions& options, const JobMemory& memory)
         : table_(table),
-          work_(memory_in(buffer, config, table.count), config),
+          work_(memory.work, config),
+          tracker_(memory.tracker, options.workers),
           solver_(work_, method_of(config)),
-          rows_(good_rows(config, table, work_.space)) {}
-
-    static detail::WorkMemory memory_in(std::byte* buffer, const Config& config, std::size_t size) {
-        detail::Arena arena(buffer);
-        return {arena, config, size};
+          good_(good_rows(config, table, work_.space)) {
+        work_.bench.tracker = &tracker_;
+        if (config.is_plain() && config.algorithm == kmeans) work_.tracker = &tracker_;
+        // So that any first few are a fair sample. Lloyd's passes from given centres take no sample, and ART depends on
+        // the order.
+        if (config.algorithm == art || (work_.tracker != nullptr && options.start == Start::given)) return;
+        batch::Random random{config.seed};
+        for (std::size_t left = rows().size(); left > 1; --left)
+            std::swap(good_.numbers[left - 1], good_.numbers[random.below(left)]);
     }
 
     const Work& work() const { return work_; }
-    std::span<const std::uint32_t> rows() const { return rows_; }
-
-    bool has_gaps() const {
-        std::vector<float> row(table_.channels);
-        return std::ranges::any_of(rows_, [&](std::uint32_t i) {
-            table_.copy_row(i, row.data());
-            return std::ranges::any_of(row, [](float value) { return std::isnan(value); });
-        });
-    }
+    std::span<const std::uint32_t> rows() const { return good_.numbers; }
+    bool has_gaps() const { return good_.have_gaps; }
 
     /// Missing values are taken from the nearest centroid of `guide`.
     void load(const stream::Assigner& guide, std::span<const float> scales) {
         std::map<std::string_view, std::uint16_t> classes;
         const std::size_t most_classes = work_.config.algorithm.needs_labels() ? work_.config.fusion->classes : 0;
-        for (std::size_t i = 0; i < rows_.size(); ++i) {
+        for (std::size_t i = 0; i < rows().size(); ++i) {
             const std::span<float> row = work_.values[i];
-            table_.copy_row(rows_[i], row.data());
-            work_.space.prepare(row);
-            guide.complete(row);
-            work_.weights[i] = table_.weight(rows_[i]);
-            const std::string_view label = table_.labels.empty() ? "" : table_.labels[rows_[i]];
-            if (!label.empty() && classes.size() < most_classes) classes.emplace(label, classes.size());
-            const auto known = classes.find(label);
-            work_.classes[i] = known != classes.end() ? known->second : batch::no_label;
+            table_.copy_row(rows()[i], row.data());
+            if (work_.config.metric == cosine) work_.space.prepare(row);
+            if (has_gaps()) guide.complete(row);
+            work_.weights[i] = table_.weight(rows()[i]);
+            work_.classes[i] = batch::no_label;
+            if (table_.labels.empty() || table_.labels[rows()[i]].empty()) continue;
+            const std::string_view label = table_.labels[rows()[i]];
+            if (classes.size() < most_classes) classes.emplace(label, classes.size());
+            if (const auto known = classes.find(label); known != classes.end()) work_.classes[i] = known->second;
         }
-        work_.load(static_cast<std::uint32_t>(rows_.size()), scales);
+        work_.load(static_cast<std::uint32_t>(rows().size()), scales);
         work_.boosts[0] = 1;
         // Counting the clusters goes by their samples. With a given number, only the error counts.
         work_.strata[0] = {work_.config.contexts == 0 ? static_cast<float>(1 / batch::established_samples) : 0, 0};
@@ -118,14 +137,18 @@ public:
         work_.warm_count = static_cast<std::uint32_t>(options.centres.size() / work_.channels());
         for (std::uint32_t index = 0; index < work_.warm_count; ++index)
             work_.space.apply(&options.centres[index * work_.channels()], work_.warm_centres[index].data());
-        if (options.start == Start::swap_search && &method_of(work_.config) == &batch::kmeans_method) warm_up(options);
+        const bool warms_up = options.start == Start::swap_search && work_.config.contexts != 0 &&
+                              &method_of(work_.config) == &batch::kmeans_method && work_.channels() <= input_limit;
+        if (warms_up) warm_up();
         const bool is_seeded = options.start == Start::plus_plus || options.start == Start::random_samples;
         solver_.start({static_cast<batch::Start>(options.start),
                        is_seeded && options.restarts == 0 ? default_restarts : options.restarts, options.max_iterations,
-                       table_effort});
+                       batch::table_effort(work_.config.capacity())});
+        // The search has started from them, so they need no attempt of their own.
+        if (warms_up) work_.warm_count = 0;
         fitted.path.clear();
         if (options.keeps_memberships && work_.config.algorithm == wcd)
-            strengths_.resize(rows_.size() * work_.config.capacity());
+            strengths_.resize(rows().size() * work_.config.capacity());
         work_.kept_strengths = strengths_;
         while (solver_.is_busy()) {
             step();
@@ -142,7 +165,7 @@ public:
     void write_memberships(std::span<float> memberships) const {
         const std::size_t width = work_.config.capacity();
         for (std::size_t i = 0; i < strengths_.size() / width; ++i) {
-            float* to = &memberships[rows_[i] * width];
+            float* to = &memberships[rows()[i] * width];
             for (std::uint32_t index = 0; index < work_.clustering.count; ++index) {
                 if (work_.masses[index] > 0)
                     *to++ = std::pow(strengths_[i * width + index], 1 / work_.config.fuzziness);
@@ -164,22 +187,33 @@ private:
         solver_.step(budget);
     }
 
-    /// A few minima are out of the reach of single swaps. Unless a table is long, restarts are cheap enough to look for
-    /// those first, and the search goes on from their best.
-    void warm_up(const FitOptions& options) {
-        if (work_.config.contexts == 0 || work_.size > long_table || work_.channels() > input_limit) return;
-        solver_.start(
-            {batch::Start::plus_plus, default_restarts, std::min(options.max_iterations, warming_iterations)});
-        while (solver_.is_busy()) step();
-        work_.warm_count = work_.clustering.count;
-        std::ranges::copy(work_.clustering.centres.first(work_.warm_count), work_.warm_centres.data());
-        std::ranges::copy(work_.owners, work_.warm_owners.begin());
+    /// A few minima are out of the reach of single swaps, so the search goes on from the best of some restarts. Each
+    /// runs on a sample, and is judged on all points.
+    void warm_up() {
+        const batch::Method& method = batch::kmeans_method;
+        work_.wanted = work_.config.contexts;
+        const std::uint32_t sample = std::max(warming_points, warming_points_per_cluster * work_.wanted);
+        double least = std::numeric_limits<double>::infinity();
+        for (std::uint32_t restart = 0; restart < warming_restarts; ++restart) {
+            work_.in_use = std::min(sample, work_.size);
+            work_.seed(false);
+            method.begin(work_, false);
+            for (work_.iteration = 0; work_.iteration < warming_iterations && !method.iterate(work_);)
+                ++work_.iteration;
+            work_.in_use = work_.size;
+            work_.follow();
+            if (!(work_.objective < least)) continue;
+            least = work_.objective;
+            work_.warm_count = work_.clustering.count;
+            std::ranges::copy(work_.clustering.centres.first(work_.warm_count), work_.warm_centres.data());
+        }
     }
 
     const Samples& table_;
     Work work_;
+    batch::Tracker tracker_;
     batch::Solver solver_;
-    std::vector<std::uint32_t> rows_;
+    GoodRows good_;
     std::vector<float> strengths_;
 };
 
@@ -188,21 +222,32 @@ void fit_plain(Job& job, const Samples& table, const FitOptions& options, Fitted
     const Config config = job.work().config;
     const auto fresh_engine = [&]() -> stream::Engine& { return ModelAccess::reset(fitted.model).engine(); };
     std::vector<std::uint16_t> owners(table.count, batch::no_label);
-    for (const std::uint32_t row : job.rows()) owners[row] = 0;
+    std::vector<float> distances(table.count);
     stream::Engine& engine = fresh_engine();
+    std::span<const float> scales = engine.codebook().channel_scales;
+    std::vector<float> row(config.channels, 1);
     if (job.has_gaps()) {
         engine.learn(table, {}, 0);
         engine.settle();
-    } else {
+    } else if (config.scaling == Scaling::standard) {
         // One context of all rows has their scales.
-        engine.install(table, owners, std::vector<float>(config.channels), false);
+        for (const std::uint32_t number : job.rows()) owners[number] = 0;
+        table.copy_row(job.rows().front(), row.data());
+        engine.install(table, {row, false, owners, distances, false});
+    } else {
+        scales = config.scaling == Scaling::given ? config.scales : row;
     }
-    const std::span<const float> scales = engine.codebook().channel_scales;
     for (int round = 0; round < most_rounds; ++round) {
         job.load(engine.codebook(), scales);
         job.solve(options, fitted);
-        for (std::size_t i = 0; i < job.rows().size(); ++i) owners[job.rows()[i]] = job.work().owners[i];
-        fresh_engine().install(table, owners, job.centroids(), true, options.start == Start::given);
+        for (std::size_t i = 0; i < job.rows().size(); ++i) {
+            owners[job.rows()[i]] = job.work().owners[i];
+            distances[job.rows()[i]] = job.work().costs[i];
+        }
+        const std::vector<float> centres = job.centroids();
+        const stream::Solution solution{centres, options.start == Start::given, owners, distances, job.has_gaps()};
+        engine.sketch_table(table, solution, fresh_engine().install(table, solution));
+        scales = engine.codebook().channel_scales;
         const auto is_alike = [](float a, float b) { return a == b || std::abs(a - b) <= 1e-3F * a; };
         if (std::ranges::equal(scales, job.work().scales, is_alike)) return;
     }
@@ -223,13 +268,14 @@ Result<Fitted> fit(const Config& config, const Samples& table, const FitOptions&
     if (const Status status = check(config, table, options); status != Status::ok) return status;
     Result<Model> model = ModelAccess::create(config);
     if (!model) return model.error();
-    const std::size_t size = detail::bytes_of<detail::WorkMemory>(config, table.count);
+    const std::size_t size = detail::bytes_of<JobMemory>(config, table.count);
     const detail::Buffer buffer = detail::allocate(size);
     if (buffer == nullptr) return Status::out_of_memory;
     std::fill_n(buffer.get(), size, std::byte{});
 
     const Samples bare{table.values, table.count, table.channels, table.stride, table.channel_stride, table.weights};
-    Job job(config, table, buffer.get());
+    detail::Arena arena(buffer.get());
+    Job job(config, table, options, {arena, config, table.count});
     if (job.rows().empty()) return Status::not_ready;
     Fitted fitted{*std::move(model)};
     config.is_plain() ? fit_plain(job, bare, options, fitted) : fit_overlay(job, bare, options, fitted);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -14,6 +15,7 @@ inline constexpr std::size_t cache_line = 64;
 /// The floats in the widest vector.
 inline constexpr std::size_t most_lanes = 16;
 #endif
+inline constexpr bool has_vectors = most_lanes > 1;
 
 /// Cuts a zeroed buffer into arrays. Without a buffer it only measures, which works at compile time: the code that lays
 /// a model out is also the code that tells its size.
@@ -65,6 +67,29 @@ public:
 
 private:
     T* cells_;
+    std::size_t width_;
+};
+
+/// Kernels read whole vectors, so some grids have this many floats to spare after their last row.
+inline constexpr std::size_t spare_floats = most_lanes / 2;
+
+/// A grid of running sums, whose rows are padded with zeros to whole vectors.
+class SumGrid {
+public:
+    static constexpr std::size_t pitch_of(std::size_t width) {
+        return !has_vectors ? width : width <= 4 ? 4 : (width + 7) / 8 * 8;
+    }
+
+    constexpr SumGrid(Arena& arena, std::size_t rows, std::size_t width)
+        : cells_(arena.take<double>(rows * pitch_of(width), cache_line).data()), width_(width) {}
+
+    std::span<double> operator[](std::size_t row) const { return {cells_ + row * pitch_of(width_), width_}; }
+    void clear(std::size_t rows) const { std::fill_n(cells_, rows * pitch_of(width_), 0.0); }
+    double* data() const { return cells_; }
+    std::size_t width() const { return width_; }
+
+private:
+    double* cells_;
     std::size_t width_;
 };
 

@@ -18,6 +18,8 @@ inline constexpr std::size_t block_centres = most_lanes;
 inline constexpr std::size_t tile_rows = 4 * most_lanes;
 /// A fuzzy tile keeps a number per centre for each of its rows, and room for one row more.
 inline constexpr std::size_t column_pitch = tile_rows + most_lanes;
+/// Wider rows are measured one at a time, since their tile would take too much stack.
+inline constexpr std::size_t tile_channels = 1024;
 inline constexpr std::size_t held_capacity = 32;
 
 constexpr std::size_t in_whole_blocks(std::size_t centres) {
@@ -42,14 +44,37 @@ struct Shape {
     std::size_t centres = contexts + contexts / 4 + 1;
 };
 
+struct ScreenMemory {
+    /// With fewer centres or channels it is quicker to measure them all.
+    static constexpr bool pays(std::size_t centres, std::size_t channels) {
+        return has_vectors && centres >= 40 && channels >= 24 && channels <= tile_channels;
+    }
+
+    constexpr ScreenMemory(Arena& arena, std::size_t centres, std::size_t channels)
+        : squares(arena.take<float>(in_whole_blocks(centres))),
+          steps(arena.take<float>(in_whole_blocks(centres))),
+          pairs(arena.take<std::int32_t>(in_whole_blocks(centres) * ((channels + 1) / 2))),
+          rows(arena.take<float>(centres * channels)),
+          pivot(arena.take<float>(channels)) {}
+
+    std::span<float> squares, steps;
+    std::span<std::int32_t> pairs;
+    std::span<float> rows, pivot;
+};
+
 struct TableMemory {
     constexpr TableMemory(Arena& arena, std::size_t centres, std::size_t channels)
         : blocks(arena.take<float>(in_whole_blocks(centres) * channels, cache_line)),
+          screen_block(ScreenMemory::pays(centres, channels)
+                           ? arena.take<std::byte>(bytes_of<ScreenMemory>(centres, channels)).data()
+                           : nullptr),
           origin(arena.take<float>(channels)),
           gain(arena.take<float>(channels)),
           reach(arena.take<float>(channels)) {}
 
-    std::span<float> blocks, origin, gain, reach;
+    std::span<float> blocks;
+    std::byte* screen_block;
+    std::span<float> origin, gain, reach;
 };
 
 struct PullMemory {
@@ -64,9 +89,9 @@ struct FuzzyTileMemory {
     constexpr FuzzyTileMemory(Arena& arena, const Shape& shape)
         : columns(arena.take<float>(shape.is_fuzzy ? in_whole_blocks(shape.centres) * column_pitch : 0,
                                     shape.is_fuzzy ? cache_line : 1)),
-          scaled_rows(arena.take<float>(shape.is_fuzzy ? most_lanes * shape.channels : 0)) {}
+          scaled_row(arena.take<float>(shape.is_fuzzy ? shape.channels : 0)) {}
 
-    std::span<float> columns, scaled_rows;
+    std::span<float> columns, scaled_row;
 };
 
 struct SlotEntry {
@@ -80,7 +105,7 @@ struct CodebookMemory {
         : table_memory(arena, shape.contexts, shape.channels),
           listed(arena.take<Context>(shape.contexts)),
           entries(arena.take<SlotEntry>(shape.contexts)),
-          centroids(arena, shape.contexts, shape.channels),
+          centroids(arena, shape.contexts, shape.channels, spare_floats),
           channel_scales(arena.take<float>(shape.channels)),
           deviations(arena.take<float>(shape.channels)) {}
 
@@ -139,13 +164,13 @@ struct MiniBatchMemory {
 
     PullMemory pull_memory;
     std::span<double> weights;
-    Grid<double> sums, squares, absences;
+    SumGrid sums, squares, absences;
 };
 
 struct SketchMemory {
     constexpr SketchMemory(Arena& arena, const Shape& shape)
         : blurs(arena, shape.contexts, shape.channels),
-          points(arena, shape.points, shape.channels, /*spare, for four-float loads=*/3),
+          points(arena, shape.points, shape.channels, spare_floats),
           weights(arena.take<float>(shape.points)),
           merge_costs(arena.take<float>(shape.points)),
           cost_gains(arena.take<float>(shape.channels)),
@@ -194,7 +219,7 @@ struct Cluster {
 
 struct PartitionMemory {
     constexpr PartitionMemory(Arena& arena, const Shape& shape)
-        : clusters(arena.take<Cluster>(shape.centres)), centres(arena, shape.centres, shape.channels) {}
+        : clusters(arena.take<Cluster>(shape.centres)), centres(arena, shape.centres, shape.channels, spare_floats) {}
 
     std::span<Cluster> clusters;
     Grid<float> centres;
@@ -216,8 +241,59 @@ struct WorkbenchMemory {
     FuzzyTileMemory tile_memory;
     std::span<float> distance_row;
     PartitionMemory best_memory, trial_memory;
-    Grid<double> sums;
+    SumGrid sums;
     std::span<float> gains;
+};
+
+/// What a tracker knows of a cluster, beside its moments.
+struct Account {
+    double error, support, blur;
+    double peak_weight, peak_error, peak_support;
+    /// The length of the centre's last move, and how much of their lead its members can have lost in all.
+    double step, drift;
+};
+
+/// How many points of a chunk a pass has measured, and how many of those changed their owner.
+struct Chunk {
+    std::uint32_t measured, changed;
+};
+
+struct Change {
+    /// Within the chunk.
+    std::uint16_t place;
+    std::uint16_t from;
+};
+
+struct TrackerMemory {
+    /// A task takes so many points.
+    static constexpr std::size_t chunk_points = 16 * tile_rows;
+
+    constexpr TrackerMemory(Arena& arena, const Shape& shape, std::size_t points)
+        : sums(arena, shape.centres, shape.channels),
+          squares(arena, shape.centres, shape.channels),
+          weights(arena.take<double>(shape.centres)),
+          accounts(arena.take<Account>(shape.centres)),
+          anchors(arena, shape.centres, shape.channels, spare_floats),
+          bases(arena.take<float>(shape.centres)),
+          limits(arena.take<float>(shape.centres)),
+          expiries(arena.take<float>(points)),
+          distances(arena.take<float>(points)),
+          chunks(arena.take<Chunk>(points / chunk_points + 1)),
+          changes(arena.take<Change>(points)),
+          owners(arena.take<std::uint16_t>(points)) {}
+
+    SumGrid sums, squares;
+    std::span<double> weights;
+    std::span<Account> accounts;
+    /// The centres of the last pass.
+    Grid<float> anchors;
+    /// A cluster's drift, less and plus what rounding can do. A point's expiry is the base when it was measured, plus
+    /// its lead; it keeps its owner while that is above the limit.
+    std::span<float> bases, limits, expiries;
+    std::span<float> distances;
+    std::span<Chunk> chunks;
+    std::span<Change> changes;
+    std::span<std::uint16_t> owners;
 };
 
 /// What the points of one owner stand for, per unit of their weight.
@@ -253,7 +329,7 @@ struct RegroupMemory {
 
 struct EngineMemory {
     /// Room for the objects that hold the scalars and point at the arrays.
-    static constexpr std::size_t engine_bytes = 736 + 192 * sizeof(void*);
+    static constexpr std::size_t engine_bytes = 736 + 197 * sizeof(void*);
 
     constexpr EngineMemory(Arena& arena, const Shape& shape)
         : codebook(arena, shape),
@@ -266,7 +342,9 @@ struct EngineMemory {
           sketch(arena, shape),
           strata(arena.take<Stratum>(shape.contexts)),
           gates(arena.take<Gate>(shape.contexts)),
-
+          tracker_block(has_vectors
+                            ? arena.take<std::byte>(bytes_of<TrackerMemory>(shape, shape.points), cache_line).data()
+                            : nullptr),
           spare_rows(arena, 2, shape.channels),
           engine(arena.take<std::byte>(engine_bytes, alignof(double))) {}
 
@@ -280,7 +358,8 @@ struct EngineMemory {
     SketchMemory sketch;
     std::span<Stratum> strata;
     std::span<Gate> gates;
-
+    /// For `settle`. A microcontroller would rather have the memory than the speed.
+    std::byte* tracker_block;
     Grid<float> spare_rows;
     std::span<std::byte> engine;
 };

@@ -27,7 +27,7 @@ struct ClusteringMemory {
     constexpr ClusteringMemory(Arena& arena, const Config& config)
         : table_memory(arena, std::max(config.capacity(), config.algorithm == geodesic ? config.member_capacity() : 0),
                        config.channels),
-          centres(arena, config.capacity(), config.channels, /*spare, for four-float loads=*/3),
+          centres(arena, config.capacity(), config.channels, spare_floats),
           shapes(arena, config.capacity(), shape_width(config)),
           members(arena, config.member_capacity(), config.channels),
           paths(arena, config.member_capacity(), config.algorithm == geodesic ? config.capacity() : 0),
@@ -90,7 +90,7 @@ struct WorkMemory {
           scratch(arena, 2, config.channels),
           masses(arena.take<double>(config.capacity())),
           squares(arena.take<double>(config.capacity())),
-          values(arena, size, config.channels, /*spare, for four-float loads=*/3),
+          values(arena, size, config.channels, spare_floats),
           warm_centres(arena, config.capacity(), config.channels),
           weights(arena.take<float>(size)),
           search_weights(arena.take<float>(config.algorithm.kind == Algorithm::Kind::noise ? size : 0)),
@@ -98,7 +98,7 @@ struct WorkMemory {
           scales(arena.take<float>(config.channels)),
           is_live(arena.take<float>(config.channels)),
           columns(arena.aligned().take<float>(2 * in_whole_blocks(config.capacity() + 1) * column_pitch)),
-          scaled_rows(arena.take<float>(most_lanes * config.channels)),
+          scaled_row(arena.take<float>(config.channels)),
           strata(arena.take<Stratum>(std::max(config.capacity(), least_strata))),
           boosts(arena.take<float>(std::max(config.capacity(), least_strata))),
           point_strata(arena.take<std::uint16_t>(size)),
@@ -116,7 +116,8 @@ struct WorkMemory {
     GeometryMemory geometry_memory;
     PullMemory pull_memory;
     LabelMemory label_memory;
-    Grid<double> sums, scatters, scratch;
+    SumGrid sums;
+    Grid<double> scatters, scratch;
     std::span<double> masses, squares;
     Grid<float> values, warm_centres;
     std::span<float> weights, search_weights, costs;
@@ -124,7 +125,7 @@ struct WorkMemory {
     std::span<float> scales;
     /// 1 for each coordinate in which the points differ, else 0.
     std::span<float> is_live;
-    std::span<float> columns, scaled_rows;
+    std::span<float> columns, scaled_row;
     std::span<Stratum> strata;
     /// What the weights of each stratum's points were multiplied by.
     std::span<float> boosts;
@@ -191,7 +192,7 @@ constexpr Config substrate_of(const Config& config) {
 
 struct OverlayMemory {
     /// Room for the object that holds the scalars and points at the arrays.
-    static constexpr std::size_t overlay_bytes = 800 + 320 * sizeof(void*);
+    static constexpr std::size_t overlay_bytes = 800 + 336 * sizeof(void*);
 
     constexpr OverlayMemory(Arena& arena, const Config& config)
         : substrate(arena.take<std::byte>(bytes_of<EngineMemory>(Shape(substrate_of(config))), cache_line)),

@@ -29,7 +29,7 @@ void fuzzy_pass(Work& work, Adjust adjust, Observe observe) {
                     columns, objectives.data());
         for (std::size_t row = 0; row < tile.count; ++row)
             work.objective += double{tile.weights[row]} * objectives[row];
-        fuzzy.pull(clustering.table(), tile, columns, work.scaled_rows.data(), pulls);
+        fuzzy.pull(clustering.table(), tile, columns, work.scaled_row.data(), pulls);
         observe(tile, first);
 
         if (++tiles % tiles_per_sum != 0 && first + tile.count != work.in_use) return;

@@ -7,8 +7,12 @@ namespace ambit::batch {
 namespace {
 
 class KMeans final : public Method {
+    void begin(Work& work, bool /*is_final*/) const override {
+        if (work.tracker != nullptr) work.tracker->forget();
+    }
+
     bool iterate(Work& work) const override {
-        const bool has_changed = work.reassign();
+        const bool has_changed = work.follow();
         if (work.iteration != 0 && !has_changed) return true;
         work.move_centres();
         work.revive_empty();
@@ -16,7 +20,7 @@ class KMeans final : public Method {
     }
 
     /// An attempt that ran out of passes has moved its centres since it was measured.
-    void finish(Work& work) const override { work.reassign(); }
+    void finish(Work& work) const override { work.follow(); }
 };
 
 constexpr KMeans method;

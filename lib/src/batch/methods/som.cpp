@@ -58,7 +58,7 @@ class SelfOrganisingMap final : public Method {
         }
         for (std::uint32_t node = 0; node < map.count; ++node) smooth(work, node, columns, width);
         // The centres stand at their means now. This only brings them back to the sphere for cosine.
-        std::ranges::fill(work.sums.first(map.count), 0.0);
+        work.sums.clear(map.count);
         std::ranges::fill(work.masses, 1.0);
         work.move_centres();
         return false;
