@@ -14,6 +14,7 @@ add_library(ambit
     src/status.cpp
     src/kernels/dense.cpp
     src/kernels/fuzzy.cpp
+    src/kernels/levels.cpp
     src/kernels/nearest.cpp
     src/kernels/sums.cpp
     src/kernels/ward.cpp

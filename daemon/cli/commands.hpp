@@ -1,5 +1,7 @@
 #pragma once
 
+#include <thread>
+
 // The subcommands. Their flags and help are in main.cpp, the one file that is slow to compile.
 
 #include <chrono>
@@ -56,6 +58,7 @@ struct Fit {
     std::string start = "swap";
     std::uint32_t restarts = 0;
     std::uint32_t max_iterations = FitOptions().max_iterations;
+    std::uint32_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
     std::string path_file;
     bool wants_memberships = false;
     void run() const;

@@ -37,9 +37,7 @@ void Dashboard::run() const {
     History history;
     const auto note = [&](const auto& event) { history.note(as_text(event)); };
     const auto note_gap = [&](const client::Subscriber::Gap& gap) {
-        if (gap.topic.empty()) history.note("the daemon has restarted");
-        if (!gap.topic.empty() && gap.topic != wire::codebook_topic)
-            history.note(fmt::format("the dashboard missed {} messages on {}", gap.messages, gap.topic));
+        if (const std::string text = gap_text(gap); !text.empty()) history.note(text);
     };
     Listening listening(daemon, {.on_event = note,
                                  .on_assignments = [&](const v1::Assignments& some) { history.take(some); },

@@ -1,3 +1,4 @@
+#include "ambit/threads.hpp"
 #include "cli/fit_report.hpp"
 #include "cli/fitting.hpp"
 #include "cli/printing.hpp"
@@ -65,10 +66,12 @@ void Fit::run() const {
     Names names = reader.channel_names();
     if (rows.has_windows())
         names = feature_names(names.empty() ? numbered_names(reader.channel_count()) : names, settings.signal.window);
+    Threads workers(threads);
     FitOptions options{.restarts = restarts,
                        .max_iterations = max_iterations,
                        .keeps_path = !path_file.empty(),
-                       .keeps_memberships = wants_memberships};
+                       .keeps_memberships = wants_memberships,
+                       .workers = &workers};
     options.start = start == "swap"       ? Start::swap_search
                     : start == "kmeans++" ? Start::plus_plus
                     : start == "random"   ? Start::random_samples

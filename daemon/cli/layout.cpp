@@ -55,11 +55,14 @@ std::string aligned(const std::vector<Names>& rows, std::size_t to_the_left) {
     return text;
 }
 
-std::string wrapped(const std::vector<Names>& rows, std::size_t to_the_left) {
+TerminalSize terminal_size() {
     winsize size{};
-    // In a pipe, a row stays a line.
-    const std::size_t room =
-        ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : SIZE_MAX;
+    ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return {size.ws_row != 0 ? size.ws_row : SIZE_MAX, size.ws_col != 0 ? size.ws_col : SIZE_MAX};
+}
+
+std::string wrapped(const std::vector<Names>& rows, std::size_t to_the_left) {
+    const std::size_t room = terminal_size().columns;
     const std::vector<std::size_t> widths = widths_of(rows);
     std::string text;
     for (std::size_t first = 1, end = 1; first < widths.size(); first = end) {

@@ -16,6 +16,13 @@ std::string one_line(const Json& json);
 /// A spreadsheet would run text that starts like a formula, so that gets an apostrophe first.
 std::string csv_cell(std::string_view text);
 
+struct TerminalSize {
+    std::size_t rows, columns;
+};
+
+/// Of standard output. A pipe has no limit.
+TerminalSize terminal_size();
+
 /// A dash for NaN.
 std::string percent(double share);
 /// In characters.

@@ -5,6 +5,9 @@
 
 namespace ambit::cli {
 
+/// Empty for a gap among the codebooks, which the newest makes up for.
+std::string gap_text(const client::Subscriber::Gap& gap);
+
 /// A command's subscription. It needs a daemon at the start, and from then on tells the user when that is away.
 class Listening {
 public:

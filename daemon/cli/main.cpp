@@ -152,6 +152,10 @@ void add_fit_command(CLI::App& program) {
         ->type_name("N")
         ->check(CLI::Range(1, 1000000).description(""))
         ->group(group);
+    fit.flags.add_option("--threads", fit.command.threads, "They change no result [one for each core, up to 8]")
+        ->type_name("N")
+        ->check(CLI::Range(1, 256).description(""))
+        ->group(group);
     fit.flags.add_option("--path", fit.command.path_file, "Write the centres after each iteration here, as CSV")
         ->type_name("FILE")
         ->group(group);

@@ -1,5 +1,4 @@
 #include <fmt/chrono.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <deque>
@@ -17,11 +16,9 @@ using Clock = std::chrono::steady_clock;
 
 /// Cut to the terminal's height, and set not to wrap.
 std::string fitted(const std::string& text) {
-    winsize size{};
-    ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    const std::size_t height = terminal_size().rows;
     std::size_t end = 0;
-    for (int lines = 2; end < text.size() && (size.ws_row == 0 || lines < size.ws_row); ++lines)
-        end = text.find('\n', end) + 1;
+    for (std::size_t lines = 2; end < text.size() && lines < height; ++lines) end = text.find('\n', end) + 1;
     return fmt::format("\x1b[?7l{}{}\x1b[?7h", text.substr(0, end), end < text.size() ? "..." : "");
 }
 
@@ -78,9 +75,7 @@ void Watch::run() const {
         if (codebook.version() != 0) fmt::print("{}\n", as_json(codebook));
     };
     handlers.on_gap = [](const client::Subscriber::Gap& gap) {
-        if (gap.topic.empty()) warn("the daemon has restarted");
-        if (!gap.topic.empty() && gap.topic != wire::codebook_topic)
-            warn("missed {} messages on {}", gap.messages, gap.topic);
+        if (const std::string text = gap_text(gap); !text.empty()) warn("{}", text);
     };
 
     for (Listening listening(daemon, handlers); !Listening::has_reader_left(); listening.poll()) {

@@ -15,10 +15,12 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 /// Well under the queues on the way, so that nothing is dropped unless a connection breaks.
-constexpr std::size_t window_batches = 32;
+constexpr std::size_t window_batches = 192;
 constexpr std::size_t batch_values = 32768;
 /// Large batches get a shorter window, so that eight publishers fit the daemon's inbox.
 constexpr std::size_t full_batches_per_window = 8;
+/// Looking for answers takes longer than sending a small batch.
+constexpr auto look_interval = 1ms;
 constexpr auto beacon_interval = 5ms;
 constexpr auto resend_interval = 250ms;
 /// How long a best-effort publisher waits at its end for the daemon to hear it.
@@ -163,8 +165,12 @@ private:
     }
 
     void wait_until_kept(Run& run, std::size_t most) {
-        // A batch that was lost during a pause is sent again now, not only when the window has filled behind it.
         const Clock::time_point start = Clock::now();
+        if (run.is_greeted && run.kept.size() <= most && start - looked_at_ < look_interval) return;
+        looked_at_ = start;
+        // Only this makes ZeroMQ see at once that its queue has room again.
+        static_cast<void>(feed_.get(zmq::sockopt::events));
+        // A batch that was lost during a pause is sent again now, not only when the window has filled behind it.
         while (receive_progress(0ms)) {
         }
         for (Run* each : {&samples_, &labels_}) {
@@ -225,6 +231,7 @@ private:
     Run labels_;
     wire::Envelope envelope_;
     v1::Progress answer_;
+    Clock::time_point looked_at_;
     bool has_failed_ = false;
 };
 

@@ -63,7 +63,7 @@ void Intake::take_batch(const Pause& pause) {
     if (first != end) account.heard_at = std::time(nullptr);
     // A beacon that tells nothing new need not wear the disk.
     if (first != end || account.next_index() != index_before) keeper_.note_change();
-    send_progress(account, refusal);
+    note_progress(account, refusal);
 }
 
 std::string Intake::admit_shape() {
@@ -107,9 +107,15 @@ void Intake::take_new_part(std::uint64_t first, Account& account, std::string& r
     if (!outcome.complaint.empty()) log(Level::warning, "source {}: {}", source(), outcome.complaint);
 }
 
-void Intake::send_progress(const Account& account, const std::string& refusal) {
-    const std::string topic = wire::progress_topic(batch_.source());
-    if (!broadcaster_.is_wanted(topic)) return;
+void Intake::flush() {
+    live_.reporter.flush();
+    if (!std::exchange(is_progress_due_, false)) return;
+    const std::string topic = wire::progress_topic(progress_.source());
+    if (broadcaster_.is_wanted(topic)) broadcaster_.send(topic, progress_);
+}
+
+void Intake::note_progress(const Account& account, const std::string& refusal) {
+    if (is_progress_due_ && (progress_.source() != batch_.source() || progress_.run() != batch_.run())) flush();
     progress_.set_source(batch_.source());
     progress_.set_run(batch_.run());
     progress_.set_next_index(account.next_index());
@@ -117,7 +123,9 @@ void Intake::send_progress(const Account& account, const std::string& refusal) {
     progress_.set_rejected_labels(account.rejected_labels);
     progress_.set_lost(account.lost);
     progress_.set_refusal(refusal);
-    broadcaster_.send(topic, progress_);
+    is_progress_due_ = true;
+    // A sender of long batches has few on their way, and should go on at once.
+    if (!refusal.empty() || wire::length_of(batch_) >= Reporter::worthwhile_assignments) flush();
 }
 
 }  // namespace ambit::service

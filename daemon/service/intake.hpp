@@ -22,6 +22,8 @@ public:
 
     /// `pause` is called between the parts of a long batch.
     void take(wire::Envelope message, const Decoder& decoder, const Pause& pause);
+    /// Call it when no more messages are at hand. Until then, short batches of one source share their answers.
+    void flush();
     /// For a message that there was no room for.
     void count_shed();
     /// For a message so large that it ended its connection.
@@ -34,7 +36,7 @@ private:
     std::string admit_shape();
     /// Learns the batch from the run's next index on.
     void take_new_part(std::uint64_t first, Account& account, std::string& refusal, const Pause& pause);
-    void send_progress(const Account& account, const std::string& refusal);
+    void note_progress(const Account& account, const std::string& refusal);
 
     const Options& options_;
     Accounts& accounts_;
@@ -46,6 +48,7 @@ private:
     /// Of the messages that `batch_` has held.
     std::size_t batch_bytes_ = 0;
     v1::Progress progress_;
+    bool is_progress_due_ = false;
 };
 
 }  // namespace ambit::service

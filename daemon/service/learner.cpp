@@ -62,8 +62,7 @@ Learner::Outcome Learner::learn(const v1::Batch& batch, std::size_t skip, std::u
 
     Samples samples = samples_of(batch).slice(skip, wire::length_of(batch) - skip);
     if (named.is_timed && samples.times.empty()) {
-        arrivals_.assign(samples.count,
-                         std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count());
+        arrivals_.assign(samples.count, seconds_since_1970());
         samples.times = arrivals_;
     }
     Outcome outcome{.is_only_assigned = named.model.is_frozen()};

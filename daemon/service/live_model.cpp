@@ -83,6 +83,7 @@ void LiveModel::adopt(NamedModel named) {
 }
 
 void LiveModel::end_lineage() {
+    reporter.flush();
     if (named_) {
         for (const Context& context : named_->model.codebook().contexts())
             broadcaster_.forget(wire::samples_topic(context.id));

@@ -30,6 +30,13 @@ Tally Reporter::learn(NamedModel& named, const Origin& origin, const Samples& pa
 
 void Reporter::publish_before(std::uint64_t first_sample) {
     if (job_) publish_until(first_sample - job_->first_sample);
+    flush();
+}
+
+void Reporter::flush() {
+    if (assignments_.contexts().empty()) return;
+    broadcaster_.send(wire::assignments_topic, assignments_);
+    assignments_.Clear();
 }
 
 void Reporter::assess(const Model& model, const Origin& origin, const Samples& part, v1::Reply& reply) {
@@ -65,16 +72,18 @@ Status Reporter::describe_predictions(const Fusion& fusion, const Origin& origin
 
 void Reporter::describe_assignments(const Origin& origin, std::size_t first, std::size_t end,
                                     v1::Assignments& message) const {
-    const auto fill = [&](auto& field, const auto& column) {
-        field.Assign(column.begin() + first, column.begin() + end);
+    if (message.contexts().empty()) {
+        origin.after(first).write_to(message);
+        message.set_lineage(broadcaster_.lineage());
+        message.set_codebook_version(broadcaster_.codebook_version());
+    }
+    const auto append = [&](auto& field, const auto& column) {
+        field.Add(column.begin() + first, column.begin() + end);
     };
-    fill(*message.mutable_contexts(), ids_);
-    fill(*message.mutable_distances(), distances_);
-    fill(*message.mutable_novelties(), novelties_);
-    fill(*message.mutable_outliers(), outliers_);
-    origin.after(first).write_to(message);
-    message.set_lineage(broadcaster_.lineage());
-    message.set_codebook_version(broadcaster_.codebook_version());
+    append(*message.mutable_contexts(), ids_);
+    append(*message.mutable_distances(), distances_);
+    append(*message.mutable_novelties(), novelties_);
+    append(*message.mutable_outliers(), outliers_);
 }
 
 void Reporter::publish_predictions(const Fusion& fusion, const Origin& origin, const Samples& part) {
@@ -142,18 +151,28 @@ void Reporter::publish_until(std::size_t end) {
     const std::size_t first = std::exchange(job_->published, end);
     if (first == end) return;
     follow_dwell(first, end);
-    assignments_.set_sequence(broadcaster_.next_sequence(wire::assignments_topic));
+    if (!continues_assignments(job_->origin.after(first), end - first)) {
+        flush();
+        assignments_.set_sequence(broadcaster_.next_sequence(wire::assignments_topic));
+    }
     if (broadcaster_.is_wanted(wire::assignments_topic)) {
         describe_assignments(job_->origin, first, end, assignments_);
-        assignments_.mutable_alarms()->Assign(alarms_.begin() + first, alarms_.begin() + end);
-        broadcaster_.send(wire::assignments_topic, assignments_);
+        assignments_.mutable_alarms()->Add(alarms_.begin() + first, alarms_.begin() + end);
     }
+    if (assignments_.contexts_size() >= int{worthwhile_assignments} || !has_skipped_samples_) flush();
     if (!has_skipped_samples_) publish_samples(first, end);
+}
+
+bool Reporter::continues_assignments(const Origin& origin, std::size_t count) const {
+    const std::size_t held = assignments_.contexts_size();
+    return held != 0 && held + count <= part_limit && assignments_.source() == origin.source &&
+           assignments_.run() == origin.run && assignments_.step() == origin.step &&
+           assignments_.first_index() + held * origin.step == origin.first_index;
 }
 
 void Reporter::publish_samples(std::size_t first, std::size_t end) {
     samples_.set_group(samples_.group() + 1);
-    samples_.set_taken_at(std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count());
+    samples_.set_taken_at(seconds_since_1970());
     // Each sample's topic and its position.
     std::vector<std::pair<ContextId, std::size_t>> order;
     for (std::size_t i = first; i < end; ++i) {

@@ -16,12 +16,16 @@ class Reporter final : private Alarm::Listener {
 public:
     /// The most samples in a part.
     static constexpr std::size_t part_limit = 1024;
+    /// Fewer cost less than a message does, so they wait for those of any batch that has already arrived.
+    static constexpr std::size_t worthwhile_assignments = 256;
 
     /// Keeps a reference to `broadcaster`.
     explicit Reporter(Broadcaster& broadcaster) : broadcaster_(broadcaster) {}
 
     /// Has the model learn a part, and publishes whatever somebody subscribes to.
     Tally learn(NamedModel& named, const Origin& origin, const Samples& part, Track& track);
+    /// Sends the assignments that are waiting for more. Call it when no more batches are at hand.
+    void flush();
     /// For a track that is dropped: any alarm ends at its last sample.
     void end_alarm(Track& track);
     /// Call it from the model's listener, with the first sample of a new codebook, before that is published.
@@ -44,6 +48,7 @@ private:
     Assignments columns_for(std::size_t count);
     Status describe_predictions(const Fusion& fusion, const Origin& origin, const Samples& samples,
                                 v1::Predictions& message) const;
+    /// Adds them to those that the message has.
     void describe_assignments(const Origin& origin, std::size_t first, std::size_t end, v1::Assignments& message) const;
     void publish_predictions(const Fusion& fusion, const Origin& origin, const Samples& part);
     void on_alarm(const Alarm& alarm, std::size_t position) override;
@@ -51,6 +56,7 @@ private:
     /// Replaces the nearest contexts with the steady ones.
     void follow_dwell(std::size_t first, std::size_t end);
     void publish_until(std::size_t end);
+    bool continues_assignments(const Origin& origin, std::size_t count) const;
     void publish_samples(std::size_t first, std::size_t end);
 
     Broadcaster& broadcaster_;

@@ -105,6 +105,7 @@ private:
             feeds_->read(i);
             was_fed = true;
         }
+        intake_.flush();
         if (items_[feed_count + 1].revents != 0) controller_.answer();
         return was_fed;
     }

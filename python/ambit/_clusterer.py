@@ -59,7 +59,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         """Minus the summed squared distance of the rows from their clusters."""
         model = self._fitted
         rows = self._read(X, sample_weight)
-        return -_error_of(model.assess(rows.table)[2], rows.weights)
+        return -model.label(rows.table, rows.weights)[1]
 
     def _with_labels(self, rows: Rows, y: ArrayLike | None) -> Rows:
         return rows
@@ -68,8 +68,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         self._solve(rows)
 
     def _note(self, rows: Rows) -> None:
-        self.labels_, _, distances, _, _ = self._model.assess(rows.table)
-        self.inertia_ = _error_of(distances, rows.weights)
+        self.labels_, self.inertia_ = self._model.label(rows.table, rows.weights)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -94,8 +93,3 @@ class Fuzzy(Clusterer):
         """Each row's memberships, with a column for each row of `cluster_centers_`."""
         by_slot, slots = self._fitted.memberships(self._read(X).table)
         return by_slot[:, slots]
-
-
-def _error_of(distances: Table, weights: Table | None) -> float:
-    squares = np.square(np.fmax(distances, 0), dtype=np.float64)
-    return float(squares.sum() if weights is None else squares @ weights)

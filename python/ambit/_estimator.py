@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
@@ -82,6 +83,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     expiry: a cluster that has had no row for so many retires.
     sketch_points: how many points stand for all that was seen. More take more memory.
     offset: taken from each row before it is rounded to float32. "auto" finds one where a column needs it.
+    n_jobs: the threads that `fit` may use, as in scikit-learn. No result depends on it.
     random_state: with None, every fit gives the same result.
     """
 
@@ -90,6 +92,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     expiry: float | None = None
     sketch_points: int | None = None
     offset: Literal["auto"] | ArrayLike | None = "auto"
+    n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = None
 
     # As the command line names it.
@@ -150,7 +153,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         draft.replace(path)
 
     def set_params(self: Self, **params: object) -> Self:
-        if self.__sklearn_is_fitted__() and not params.keys() <= {"compute_labels", "verbose"}:
+        if self.__sklearn_is_fitted__() and not params.keys() <= {"compute_labels", "n_jobs", "verbose"}:
             self._has_new_params: bool = True
         return super().set_params(**params)
 
@@ -227,8 +230,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"n_samples={len(rows.table)} should be >= n_clusters={count}")
         if len(rows.table) <= SMALL_TABLE:
             rows = rows.in_standard_order()
+        lessons, threads = self._lessons(rows), effective_n_jobs(self.n_jobs)
         self._model, self.objective_, self.n_iter_ = _core.fit(
-            settings, rows.table, rows.weights, self._lessons(rows), start, centres, restarts, max_iterations
+            settings, rows.table, rows.weights, lessons, start, centres, restarts, max_iterations, threads
         )
         warn_of_rejected(self._model.rejected())
 

@@ -8,6 +8,7 @@
 #include <shared_mutex>
 
 #include "ambit/ambit.hpp"
+#include "ambit/threads.hpp"
 #include "arrays.hpp"
 #include "common/method_names.hpp"
 
@@ -160,6 +161,20 @@ auto nearest(const Shared& shared, const Table& table) {
                       shared.read([&](const Model& model) { return assign(model, samples, places.data(), {}); }));
 }
 
+/// The places, and the weighted sum of the squared distances.
+auto label(const Shared& shared, const Table& table, const Weights& weights) {
+    const Samples samples = samples_of(table).weighted(span_of(weights));
+    const auto places = new_array<std::int32_t>({samples.count});
+    std::vector<float> distances(samples.count);
+    double error = 0;
+    shared.read([&](const Model& model) {
+        assign(model, samples, places.data(), {.distances = distances});
+        for (std::size_t i = 0; i < samples.count; ++i)
+            error += distances[i] > 0 ? double{samples.weight(i)} * distances[i] * distances[i] : 0;
+    });
+    return std::tuple(places, error);
+}
+
 /// The places, ids, distances, novelties and outlier flags.
 auto assess(const Shared& shared, const Table& table) {
     const Samples samples = samples_of(table);
@@ -210,15 +225,22 @@ Array<float> classify(const Shared& shared, const Table& table, const Lessons& l
 }
 
 auto fit_table(const nb::dict& given, const Table& table, const Weights& weights, const Lessons* lessons,
-               const std::string& start, const Weights& centres, std::uint32_t restarts, std::uint32_t max_iterations) {
+               const std::string& start, const Weights& centres, std::uint32_t restarts, std::uint32_t max_iterations,
+               std::size_t thread_count) {
     using Start = FitOptions::Start;
     const Settings settings(given);
     const Block block(table, weights, lessons);
+    Threads threads(thread_count);
     const FitOptions options{centres                ? Start::given
                              : start == "k-means++" ? Start::plus_plus
                              : start == "random"    ? Start::random_samples
                                                     : Start::swap_search,
-                             span_of(centres), restarts, max_iterations};
+                             span_of(centres),
+                             restarts,
+                             max_iterations,
+                             false,
+                             false,
+                             &threads};
     const nb::gil_scoped_release released;
     Result<Fitted> fitted = fit(settings.config(), block.samples, options);
     if (fitted.error() == Status::not_ready)
@@ -261,6 +283,7 @@ void bind_model(nb::module_& module) {
         .def("settle", [](Shared& self) { self.change([](Model& model) { model.settle(); }); })
         .def("merge", &Shared::merge)
         .def("nearest", nearest)
+        .def("label", label, "table"_a, "weights"_a.none())
         .def("assess", assess)
         .def("memberships", memberships)
         .def("classify", classify)
@@ -298,5 +321,5 @@ NB_MODULE(_core, module) {
              "names"_a, "classes"_a.none(), "experts"_a, "scores"_a.none());
     bind_model(module);
     module.def("fit", fit_table, "settings"_a, "table"_a, "weights"_a.none(), "lessons"_a.none(), "start"_a,
-               "centres"_a.none(), "restarts"_a, "max_iterations"_a);
+               "centres"_a.none(), "restarts"_a, "max_iterations"_a, "threads"_a);
 }

@@ -1,5 +1,5 @@
 add_library(bench_bridge MODULE bridge.cpp)
-target_link_libraries(bench_bridge PRIVATE ambit::ambit)
+target_link_libraries(bench_bridge PRIVATE ambit::ambit hwy::hwy)
 ambit_warnings(bench_bridge)
 
 foreach(name signals timing)

@@ -1,7 +1,10 @@
 // Lets the benchmarks call the public API from Python, so that Ambit and its peers get the same arrays in one run.
 
+#include <hwy/targets.h>
+
 #include <algorithm>
 #include <ambit/ambit.hpp>
+#include <ambit/threads.hpp>
 #include <chrono>
 #include <string>
 
@@ -22,6 +25,25 @@ struct Subject final : ambit::Listener {
 }  // namespace
 
 extern "C" {
+
+/// Returns the name of the kernels in use. Highway is a shared library, so this holds for the Python package too.
+const char* choose_kernels(bool without_avx512) {
+    if (without_avx512) hwy::DisableTargets(HWY_AVX2 - 1);
+    return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
+}
+
+/// Unscaled, from the `centres` if there are any.
+void fit(const float* values, std::size_t count, std::uint32_t channels, std::uint32_t contexts, const float* centres,
+         std::uint32_t iterations, std::size_t thread_count) {
+    ambit::Threads threads(thread_count);
+    ambit::FitOptions options{.max_iterations = iterations, .workers = &threads};
+    if (centres != nullptr) {
+        options.start = ambit::FitOptions::Start::given;
+        options.centres = {centres, std::size_t{contexts} * channels};
+    }
+    const ambit::Config config{.channels = channels, .contexts = contexts, .scaling = ambit::Scaling::none};
+    if (!ambit::fit(config, {values, count, channels}, options)) std::abort();
+}
 
 Subject* create(std::uint32_t channels, std::uint32_t contexts, bool is_fuzzy, bool is_scaled, double half_life,
                 std::uint64_t seed) {

@@ -92,6 +92,14 @@ def learned(rows: Array, k: int = 0, **options: Any) -> Model:
     return model.settle()
 
 
+def choose_kernels(without_avx512: bool) -> str:
+    return ctypes.string_at(_call("choose_kernels", without_avx512)).decode()
+
+
+def fit(rows: Array, k: int, centres: Array | None = None, iterations: int = 300, threads: int = 1) -> None:
+    _call("fit", _floats(rows), len(rows), rows.shape[1], k, centres, iterations, threads)
+
+
 def classify_stream(rows: Array, labels: Array, block: int) -> int:
     """Predicts each block, then learns it. Returns the model's size in bytes."""
     return _call("classify_stream", _floats(rows), labels.astype(np.uint32), len(rows), rows.shape[1], block)

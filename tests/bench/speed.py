@@ -1,105 +1,156 @@
-"""Ambit's speed over its peers', in one run, on one thread, with default settings."""
+"""Ambit's speed over its fastest peer's, in one run, with default settings and equal numbers of threads.
 
+Arguments choose the data, as CHANNELSxCONTEXTS or the name of a log, and the jobs; by default it takes all.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
-import daal4py
-import faiss
+import bridge
+import contests
+import matplotlib.pyplot as plt
 import numpy as np
-import skfuzzy
-import sklearn.cluster
-import sklearnex.cluster
 import threadpoolctl
-from bridge import BLOCK, Array, Model, best_seconds, learned, print_row
+from bridge import ROOT, Array
+from contests import OURS, Seconds
+from quality import LOGS, table
+from sklearn.preprocessing import scale
 
-SHAPES = [(3, 8), (8, 16), (16, 32), (32, 64), (128, 64), (128, 256)]
+SHAPES = ["3x8", "5x7", "8x16", "16x32", "32x64", "37x100", "128x64", "128x256"]
 ROWS = 131_072
-LAPS = 39  # Just over 5 million samples.
-SHORT = 20_480
-FUZZY_PEER_ROWS = 32_768
+LOG_CONTEXTS = 16
+# oneDAL has no such switch, but takes AVX-512 only on Intel's CPUs.
+WITHOUT_AVX512 = {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "FAISS_OPT_LEVEL": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 
-def overlapping_gaussians(channels: int, k: int) -> Array:
+@dataclass
+class Job:
+    title: str
+    time: Callable[[Array, int], Seconds]
+    # The ratios to reach up to 16 channels, and above.
+    targets: tuple[float, float | None]
+
+
+def default_fit(rows: Array, k: int) -> Seconds:
+    seconds, error = contests.default_fit(rows, k)
+    print(f"  the default fit has {error:.4f} times the peer's error")
+    return seconds
+
+
+JOBS = {
+    "assign": Job("Assign", contests.assign, (3, 2)),
+    "learn": Job("Learn 5 million", contests.learn, (10, 3)),
+    "short": Job("20,000 and settle", partial(contests.learn, samples=contests.SHORT_STREAM, settles=True), (1, None)),
+    "fuzzy": Job("Fuzzy learn", contests.fuzzy, (30, 15)),
+    "lloyd": Job("Lloyd", partial(contests.lloyd, threads=1), (2, 2)),
+    "lloyd2": Job("Lloyd, 2 threads", partial(contests.lloyd, threads=2), (2, 2)),
+    "fit": Job("Default fit", default_fit, (3, 3)),
+}
+
+
+@dataclass
+class Result:
+    data: str
+    job: Job
+    ratios: list[float]
+    target: float | None
+
+
+def data_named(name: str) -> tuple[Array, int]:
+    """A log, standardised, or samples from k overlapping Gaussians."""
+    if name in LOGS:
+        return np.ascontiguousarray(scale(table(f"streams/{name}")[0].astype(float)), np.float32), LOG_CONTEXTS
+    channels, k = map(int, name.split("x"))
     random = np.random.default_rng(channels * 1000 + k)
     centres = random.standard_normal((k, channels), np.float32)
-    return centres[random.integers(0, k, ROWS)] + random.standard_normal((ROWS, channels), np.float32)
+    return centres[random.integers(0, k, ROWS)] + random.standard_normal((ROWS, channels), np.float32), k
 
 
-def rate(samples: int, work: Callable[[], object], repeats: int) -> float:
-    return samples / best_seconds(work, repeats) / 1e6
-
-
-def assign_rates(rows: Array, k: int) -> dict[str, float]:
-    model = learned(rows[:SHORT], k)
-    centres = model.centroids().astype(np.float32)
-    index = faiss.IndexFlatL2(rows.shape[1])
-    index.add(centres)
-    plain, accelerated = (
-        package.KMeans(k, init=centres, n_init=1, max_iter=1).fit(rows[:SHORT])
-        for package in (sklearn.cluster, sklearnex.cluster)
-    )
-    direct = daal4py.kmeans(k, 0, fptype="float", assignFlag=True)
-    return {
-        "assign: Ambit": rate(ROWS, lambda: model.assign(rows), 15),
-        "assign: scikit-learn": rate(ROWS, lambda: plain.predict(rows), 15),
-        "assign: oneDAL": max(
-            rate(ROWS, lambda: accelerated.predict(rows), 15), rate(ROWS, lambda: direct.compute(rows, centres), 15)
-        ),
-        "assign: faiss": rate(ROWS, lambda: index.search(rows, 1), 15),
-    }
-
-
-def learn_rates(rows: Array, k: int) -> dict[str, float]:
-    def ambit(fuzzy: bool) -> None:
-        model = Model(rows.shape[1], k, fuzzy)
-        for _ in range(LAPS):
-            model.learn(rows)
-
-    def partial_fit(samples: int) -> None:
-        peer = sklearn.cluster.MiniBatchKMeans(k, compute_labels=False, random_state=0)
-        for first in range(0, samples, BLOCK):
-            peer.partial_fit(rows[first % ROWS:][:BLOCK])
-
-    # Five passes from given memberships, so that its set-up hardly counts.
-    columns = rows[:FUZZY_PEER_ROWS].T.astype(float)
-    start = np.random.default_rng(0).dirichlet(np.ones(k), FUZZY_PEER_ROWS).T
-    steady = learned(rows, k)
-    return {
-        "learn: Ambit": rate(LAPS * ROWS, lambda: ambit(False), 3),
-        "learn: partial_fit": rate(LAPS * ROWS, lambda: partial_fit(LAPS * ROWS), 3),
-        "first 20,000 and settle: Ambit": rate(SHORT, lambda: learned(rows[:SHORT], k), 3),
-        "first 20,000: partial_fit": rate(SHORT, lambda: partial_fit(SHORT), 3),
-        "fuzzy: Ambit": rate(LAPS * ROWS, lambda: ambit(True), 3),
-        "fuzzy: scikit-fuzzy": rate(5 * FUZZY_PEER_ROWS, lambda: skfuzzy.cmeans(columns, k, 2, 0, 5, init=start), 3),
-        "learn, one sample a call: Ambit": rate(ROWS, lambda: steady.learn_singly(rows), 5),
-    }
-
-
-def main(shapes: list[tuple[int, int]]) -> None:
-    daal4py.daalinit(1)
-    faiss.omp_set_num_threads(1)
-    for pool in threadpoolctl.threadpool_info():
-        print(f"{pool['internal_api']} {pool['version']}: {pool['num_threads']} thread, {pool.get('architecture', '')}")
-
+def measure(name: str, jobs: list[Job]) -> list[Result]:
+    rows, k = data_named(name)
+    print(f"{name}: {len(rows)} rows of {rows.shape[1]} channels, {k} contexts", flush=True)
     results = []
-    for channels, k in shapes:
-        print(f"timing {channels} channels by {k} contexts", file=sys.stderr)
-        rows = overlapping_gaussians(channels, k)
-        results.append(assign_rates(rows, k) | learn_rates(rows, k))
+    for job in jobs:
+        seconds = job.time(rows, k)
+        print(f"  {job.title}, ms:", ", ".join(f"{who} {1e3 * time:.3g}" for who, time in seconds.items()), flush=True)
+        peer = min(time for who, time in seconds.items() if who not in OURS)
+        results.append(Result(name, job, [peer / seconds[who] for who in OURS], job.targets[rows.shape[1] > 16]))
+    return results
 
-    print_row("million samples a second", *(f"{channels} x {k}" for channels, k in shapes))
-    for name in results[0]:
-        print_row(name, *(f"{result[name]:.3g}" for result in results))
-    print_row("\nratios")
-    for title, ours, peers in [
-        ("assign, over the best peer", "assign: Ambit", ["assign: scikit-learn", "assign: oneDAL", "assign: faiss"]),
-        ("learn 5 million, over partial_fit", "learn: Ambit", ["learn: partial_fit"]),
-        ("first 20,000 and settle, over partial_fit", "first 20,000 and settle: Ambit", ["first 20,000: partial_fit"]),
-        ("fuzzy learn, over a scikit-fuzzy pass", "fuzzy: Ambit", ["fuzzy: scikit-fuzzy"]),
-    ]:
-        print_row(title, *(f"{result[ours] / max(result[peer] for peer in peers):.3g}x" for result in results))
+
+def print_table(results: list[Result], jobs: list[Job]) -> None:
+    print("\nFrom C++ and from Python. A star marks a missed target.\n")
+    print("| |", " | ".join(job.title for job in jobs), "|\n|" + " --- |" * (1 + len(jobs)))
+    for name in dict.fromkeys(result.data for result in results):
+        cells = (
+            ", ".join(f"{ratio:.{1 if ratio < 10 else 0}f}{'*' * (ratio < (result.target or 0))}" if ratio >= 1
+                      else f"{ratio:.2f}{'*' * bool(result.target)}" for ratio in result.ratios)
+            for result in results if result.data == name
+        )
+        print(f"| {name} |", " | ".join(cells), "|")
+
+
+def draw(results: list[Result], jobs: list[Job], path: str) -> None:
+    plt.rcParams.update({"svg.fonttype": "none", "font.size": 8})
+    names = list(dict.fromkeys(result.data for result in results))
+    figure, panels = plt.subplots(1, len(jobs), sharey=True, squeeze=False, figsize=(11, 4.6), layout="constrained")
+    for job, panel in zip(jobs, panels[0]):
+        own = [result for result in results if result.job is job]
+        panel.axvspan(0.01, 1, color="mistyrose")
+        panel.plot([result.target or np.nan for result in own], names, "k|", markersize=12, label="target")
+        for place, (who, marker) in enumerate(zip(OURS, "ox")):
+            panel.plot([result.ratios[place] for result in own], names, marker, markersize=4, label=who)
+        ratios = [ratio for result in own for ratio in result.ratios]
+        panel.set(title=job.title, xscale="log", xlim=(min(0.7, 0.7 * min(ratios)), 1.5 * max(ratios)))
+        panel.xaxis.set(major_locator=plt.LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_locator=plt.NullLocator())
+    panels[0][0].invert_yaxis()
+    figure.supxlabel("Times the speed of the fastest peer. In the shade Ambit is slower.")
+    figure.legend(*panels[0][0].get_legend_handles_labels(), loc="outside upper right", ncols=3, frameon=False)
+    figure.savefig(ROOT / path, metadata={"Date": None})
+
+
+def print_single_calls() -> None:
+    seconds = contests.single_calls(*data_named("16x32"))
+    print(f"\nOne sample a call at 16x32: {1e9 * seconds['C++']:.0f} ns from C++, which is"
+          f" {seconds['C++'] / seconds['batch']:.1f} times its share of a batch; {1e6 * seconds['Python']:.2f} us from"
+          f" Python, which is {seconds['scikit-learn'] / seconds['Python']:.0f} times as fast as scikit-learn")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"data, or of the jobs {', '.join(JOBS)}")
+    parser.add_argument("--avx2", action="store_true", help="switch AVX-512 off for all")
+    parser.add_argument("--chart", help="draw the ratios into this file")
+    options = parser.parse_args()
+    names = [name for name in options.names if name not in JOBS]
+    if unknown := [name for name in names if name not in LOGS and not re.fullmatch(r"\d+x\d+", name)]:
+        parser.error(f"there is no job or log {unknown[0]}")
+    if options.avx2 and not WITHOUT_AVX512.items() <= os.environ.items():
+        os.execve(sys.executable, sys.orig_argv, os.environ | WITHOUT_AVX512)
+    print("Ambit:", bridge.choose_kernels(without_avx512=options.avx2))
+    for pool in threadpoolctl.threadpool_info():
+        print(f"{pool['internal_api']}: {pool['num_threads']} thread", pool.get("architecture", ""))
+
+    jobs = [JOBS[name] for name in options.names if name in JOBS] or list(JOBS.values())
+    with contests.peer_threads(1):
+        results = [result for name in names or SHAPES + LOGS for result in measure(name, jobs)]
+        print_table(results, jobs)
+        print_single_calls()
+    if options.chart:
+        draw(results, jobs, options.chart)
 
 
 if __name__ == "__main__":
-    # Other shapes can be given as CHANNELSxCONTEXTS.
-    main([(int(shape.split("x")[0]), int(shape.split("x")[1])) for shape in sys.argv[1:]] or SHAPES)
+    main()

@@ -15,9 +15,7 @@ std::optional<double> bare_number_in(std::string_view text, Mark mark) {
     return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-std::size_t leading_digits(std::string_view text) {
-    return std::ranges::find_if(text, [](char each) { return each < '0' || each > '9'; }) - text.begin();
-}
+std::size_t leading_digits(std::string_view text) { return std::ranges::find_if_not(text, is_digit) - text.begin(); }
 
 /// Moves the whole part of a number from `text` to `plain`, without the marks between its groups of three digits.
 void take_whole_part(std::string_view& text, std::string_view other_mark, std::string& plain) {

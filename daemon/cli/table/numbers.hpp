@@ -7,6 +7,8 @@
 
 namespace ambit::cli {
 
+inline bool is_digit(char character) { return character >= '0' && character <= '9'; }
+
 /// The decimal mark. The other one may group thousands.
 enum class Mark : std::uint8_t { unknown, point, comma };
 

@@ -14,8 +14,6 @@ constexpr std::size_t enough_bytes = 256U << 10U;
 /// On a pipe from a slow sensor, the lines above would take too long.
 constexpr std::chrono::seconds patience(1);
 
-bool is_digit(char character) { return character >= '0' && character <= '9'; }
-
 /// Whether it has a number that is not part of a word.
 bool may_be_sample(std::string_view text) {
     const auto is_word_before = [&](std::size_t i) {

@@ -22,11 +22,6 @@ Names names_in_use(const TableOptions& options, const NamedModel* model) {
     return names;
 }
 
-/// Unlike the "Total" below a table.
-bool has_digit(std::string_view text) {
-    return std::ranges::any_of(text, [](char each) { return each >= '0' && each <= '9'; });
-}
-
 }  // namespace
 
 TableReader::TableReader(TableOptions options, const NamedModel* model)
@@ -161,8 +156,9 @@ void TableReader::take_text(std::string_view text, std::size_t column) {
         origins_.back().follows_gap = std::exchange(next_indices_[origins_.back().source], index + 1) != index;
     }
     if (role != Role::none) return;
+    // Such as the "Total" below a table.
     const bool counts = kind == Column::Kind::time_stamps || kind == Column::Kind::counter;
-    if (counts ? !has_digit(text) && !missing_.is_word(text)
+    if (counts ? std::ranges::none_of(text, is_digit) && !missing_.is_word(text)
                : column == 0 && (text == "Total" || text == "Grand Total" || text == "Sum"))
         fail("{}: with {} the row looks like no sample; remove it, or name the column with --ignore{}",
              place_of(column), in_quotes(text), header_advice());

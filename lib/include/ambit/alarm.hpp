@@ -22,7 +22,9 @@ public:
     };
 
     /// The exact size of its buffer, for a model of so many channels.
-    static constexpr std::size_t required_bytes(std::uint32_t channels) { return 2 * sizeof(float) * channels; }
+    static constexpr std::size_t required_bytes(std::uint32_t channels) {
+        return sizeof(float) * (2 * channels + detail::spare_floats);
+    }
 
     /// As `Model::create`. Fails with `bad_channels`, or for want of memory.
     static Result<Alarm> create(std::uint32_t channels);
@@ -46,11 +48,11 @@ public:
 private:
     class Pass;
 
-    explicit Alarm(std::span<float> memory)
-        : levels_(memory.first(memory.size() / 2)), previous_(memory.last(memory.size() / 2)) {}
+    Alarm(std::span<float> memory, std::uint32_t channels)
+        : levels_(memory.first(channels)), previous_(memory.last(channels)) {}
     Status check(const Model& model, const Samples& samples, std::span<std::uint8_t> states) const;
 
-    /// Each channel's recent mean square, in usual spreads.
+    /// Each channel's recent mean square, in usual spreads. Spare floats follow.
     std::span<float> levels_;
     /// The last sample, and its context; `no_context` if it was an outlier.
     std::span<float> previous_;

@@ -16,7 +16,8 @@ namespace ambit::batch {
 class Tracker : private detail::TrackerMemory {
 public:
     /// Any `workers` must last. Their number changes no result.
-    Tracker(const TrackerMemory& memory, Workers* workers) : TrackerMemory(memory), workers_(workers) {}
+    Tracker(const TrackerMemory& memory, Workers* workers)
+        : TrackerMemory(memory), workers_(workers != nullptr && workers->count() > 1 ? workers : nullptr) {}
 
     /// Call it when the points or the gains have changed. Another number of points is noticed.
     void forget() { size_ = 0; }

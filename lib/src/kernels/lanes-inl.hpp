@@ -32,6 +32,21 @@ HWY_INLINE Vec splat_index(std::size_t index) { return splat(static_cast<float>(
 
 HWY_INLINE Vec add_square(Vec difference, Vec sum) { return hn::MulAdd(difference, difference, sum); }
 
+/// The first `count` lanes, and zeros in the others. `end` is null, or that of an array which must not be read past.
+template <class D>
+HWY_INLINE hn::Vec<D> load_first(D tag, const float* from, std::size_t count, const float* end = nullptr) {
+    constexpr std::size_t width = hn::MaxLanes(D());
+    if constexpr (width == 1) return hn::LoadU(tag, from);
+    if (HWY_MEM_OPS_MIGHT_FAULT && end != nullptr && static_cast<std::size_t>(end - from) < width) {
+        float copy[width];
+        for (std::size_t i = 0; i < width; ++i) copy[i] = i < count ? from[i] : 0;
+        return hn::LoadU(tag, copy);
+    }
+    // On most targets a masked load wants an aligned address.
+    if constexpr (HWY_MEM_OPS_MIGHT_FAULT) return hn::IfThenElseZero(hn::FirstN(tag, count), hn::LoadU(tag, from));
+    return hn::MaskedLoad(hn::FirstN(tag, count), tag, from);
+}
+
 /// Writes the first `count` lanes, and touches nothing beyond them.
 template <class D>
 HWY_INLINE void store_first(hn::Vec<D> vector, D tag, hn::TFromD<D>* to, std::size_t count) {

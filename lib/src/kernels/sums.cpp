@@ -3,13 +3,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/sums.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ambit::kernels::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 struct Job {
     Rows rows;
@@ -36,15 +35,9 @@ struct Strip {
     std::size_t first;
     std::size_t count;
 
-    /// With zeros in the other lanes. `end` is null, or that of an array which must not be read past.
     HWY_INLINE hn::Vec<Wide> load(const float* row, const float* end = nullptr) const {
-        if constexpr (is_whole) return hn::PromoteTo(wide, hn::LoadU(narrow, row + first));
-        if (HWY_MEM_OPS_MIGHT_FAULT && end != nullptr && static_cast<std::size_t>(end - row) < first + width) {
-            float copy[width];
-            for (std::size_t c = 0; c < width; ++c) copy[c] = c < count ? row[first + c] : 0;
-            return hn::PromoteTo(wide, hn::LoadU(narrow, copy));
-        }
-        return hn::PromoteTo(wide, hn::MaskedLoad(hn::FirstN(narrow, count), narrow, row + first));
+        return hn::PromoteTo(wide,
+                             is_whole ? hn::LoadU(narrow, row + first) : load_first(narrow, row + first, count, end));
     }
 };
 

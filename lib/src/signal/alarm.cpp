@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/levels.hpp"
 #include "signal/norm.hpp"
 #include "stream/model_access.hpp"
 
@@ -38,30 +39,32 @@ public:
         teaches = teaches && norm_.is_learning();
         const std::uint64_t learned = model_.tally().accepted + model_.tally().rejected;
         stride_ = learned < closely_watched_samples ? 1 : later_stride;
-        norm_.place(samples, [&](const signal::Norm::Placed& sample, std::size_t position) {
-            if (judges && sample.centroid != nullptr) judge(sample, start + position);
-            if (teaches) teach(sample, samples.weight(position) > 0, learned + position);
-            if (!states_.empty()) states_[start + position] = alarm_.is_on_ ? 1 : 0;
+        norm_.place(samples, [&](const signal::Norm::Placed& tile, std::size_t position) {
+            judges ? judge(tile, start + position) : note_states(start + position, tile.rows.count);
+            if (teaches) teach(tile, learned + position);
         });
     }
 
 private:
-    void judge(const signal::Norm::Placed& sample, std::size_t position) {
-        const std::span<float> levels = alarm_.levels_;
-        const float limit = alarm_.is_on_ ? thresholds_.end : thresholds_.start;
-        const float ceiling = thresholds_.ceiling;
-        std::uint32_t beyond = 0;
-        for (std::size_t c = 0; c < levels.size(); ++c) {
-            const float spreads = (sample.values[c] - sample.centroid[c]) * sample.gains[c];
-            // In this order a missing value gives the least.
-            const float square = std::min(std::max(least_square, spreads * spreads), ceiling);
-            levels[c] += (std::isnan(spreads) ? absent_pace : pace) * (square - levels[c]);
-            beyond += levels[c] > limit ? 1 : 0;
+    void judge(const signal::Norm::Placed& tile, std::size_t position) {
+        for (std::size_t done = 0; done < tile.rows.count;) {
+            const kernels::LevelRule rule{pace, absent_pace, least_square, thresholds_.ceiling,
+                                          alarm_.is_on_ ? thresholds_.end : thresholds_.start};
+            const std::size_t steady =
+                kernels::follow_levels(tile.rows.slice(done, tile.rows.count - done), tile.slots + done,
+                                       norm_.centroids(), norm_.gains(), rule, alarm_.is_on_, alarm_.levels_.data());
+            note_states(position + done, steady);
+            done += steady;
+            if (done == tile.rows.count) return;
+            alarm_.is_on_ = !alarm_.is_on_;
+            if (alarm_.is_on_) blame();
+            if (alarm_.listener_ != nullptr) alarm_.listener_->on_alarm(alarm_, position + done);
+            note_states(position + done++, 1);
         }
-        if ((beyond != 0) == alarm_.is_on_) return;
-        alarm_.is_on_ = beyond != 0;
-        if (alarm_.is_on_) blame();
-        if (alarm_.listener_ != nullptr) alarm_.listener_->on_alarm(alarm_, position);
+    }
+
+    void note_states(std::size_t position, std::size_t count) {
+        if (!states_.empty()) std::ranges::fill(states_.subspan(position, count), alarm_.is_on_ ? 1 : 0);
     }
 
     void blame() {
@@ -78,13 +81,19 @@ private:
         }
     }
 
-    void teach(const signal::Norm::Placed& sample, bool has_weight, std::uint64_t number) {
-        const ContextId context = has_weight ? sample.context : no_context;
-        const bool follows = std::exchange(alarm_.previous_context_, no_context) == context && context != no_context;
-        if (follows) norm_.note_step(alarm_.previous_.data(), sample.values, stride_);
-        if (stride_ != 1 && number % later_stride != 0) return;
-        alarm_.previous_context_ = context;
-        if (!follows) std::copy_n(sample.values, alarm_.previous_.size(), alarm_.previous_.begin());
+    /// `number` is the model's for the first sample.
+    void teach(const signal::Norm::Placed& tile, std::uint64_t number) {
+        auto phase = static_cast<std::uint32_t>(stride_ != 1 ? number % later_stride : 0);
+        for (std::size_t i = 0; i < tile.rows.count; ++i, phase = phase + 1 == stride_ ? 0 : phase + 1) {
+            if (phase != 0 && alarm_.previous_context_ == no_context) continue;
+            const ContextId context = tile.rows.weight(i) > 0 ? norm_.context_of(tile, i) : no_context;
+            const bool follows =
+                std::exchange(alarm_.previous_context_, no_context) == context && context != no_context;
+            if (follows) norm_.note_step(alarm_.previous_.data(), tile.rows[i], stride_);
+            if (phase != 0) continue;
+            alarm_.previous_context_ = context;
+            if (!follows) std::copy_n(tile.rows[i], alarm_.previous_.size(), alarm_.previous_.begin());
+        }
     }
 
     Alarm& alarm_;
@@ -101,7 +110,7 @@ Result<Alarm> Alarm::create(std::uint32_t channels, std::span<std::byte> buffer)
         return status;
     const std::span<float> memory = detail::Arena(buffer.data()).take<float>(required_bytes(channels) / sizeof(float));
     std::ranges::fill(memory, 1.0F);
-    return Alarm(memory);
+    return Alarm(memory, channels);
 }
 
 Result<Alarm> Alarm::create(std::uint32_t channels) {

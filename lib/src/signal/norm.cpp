@@ -126,10 +126,15 @@ void Norm::survey(const Samples& table) {
     // A row of the table may have been copied to a place that the next one takes.
     const std::span<float> previous = contexts_.deviations;
     ContextId context = no_context;
-    place(table, [&](const Placed& sample, std::size_t /*position*/) {
-        if (std::exchange(context, sample.context) == sample.context && context != no_context)
-            return note_step(previous.data(), sample.values, 1);
-        std::copy_n(sample.values, previous.size(), previous.begin());
+    place(table, [&](const Placed& tile, std::size_t /*position*/) {
+        for (std::size_t i = 0; i < tile.rows.count; ++i) {
+            const ContextId last = std::exchange(context, context_of(tile, i));
+            if (context == last && context != no_context) {
+                note_step(previous.data(), tile.rows[i], 1);
+            } else {
+                std::copy_n(tile.rows[i], previous.size(), previous.begin());
+            }
+        }
     });
     std::ranges::fill(previous, 0.0F);
     decommission();

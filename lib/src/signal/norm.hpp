@@ -33,16 +33,22 @@ public:
     void transfer(batch::Archive& archive) override;
     bool is_sound() const override;
 
-    /// Where a sample lies. Without contexts, and for a sample that a model would reject, it has no centroid.
+    /// Where up to a tile of samples lie. Without contexts, and for one that a model would reject, the slot is
+    /// `no_slot`.
     struct Placed {
-        const float* values;
-        const float* centroid;
-        const float* gains;
-        /// `no_context` for an outlier.
-        ContextId context;
+        kernels::Rows rows;
+        Slot slots[kernels::tile_rows];
+        std::uint8_t outliers[kernels::tile_rows];
     };
 
-    /// Calls `visit(placed, position)` for each sample in order.
+    /// `no_context` for an outlier.
+    ContextId context_of(const Placed& tile, std::size_t i) const {
+        return tile.slots[i] == no_slot || tile.outliers[i] != 0 ? no_context : contexts_.id_in(tile.slots[i]);
+    }
+    const detail::Grid<float>& centroids() const { return contexts_.centroids; }
+    const detail::Grid<float>& gains() const { return gains_; }
+
+    /// Calls `visit(placed, position)` for each tile in order.
     template <class Visit>
     void place(const Samples& samples, Visit visit) const {
         stream::for_rows_of(samples, [&](const kernels::Rows& rows, std::size_t position) {
@@ -62,21 +68,15 @@ public:
 private:
     template <class Visit>
     void place_tile(const kernels::Rows& tile, std::size_t position, Visit& visit) const {
-        Slot slots[kernels::tile_rows];
-        std::uint8_t outliers[kernels::tile_rows];
-        if (!contexts_.contexts().empty()) {
+        Placed placed;
+        placed.rows = tile;
+        if (contexts_.contexts().empty()) {
+            std::fill_n(placed.slots, tile.count, no_slot);
+        } else {
             contexts_.assign({tile[0], tile.count, config_.channels, tile.stride},
-                             {.slots = {slots, tile.count}, .outliers = {outliers, tile.count}}, 0);
+                             {.slots = {placed.slots, tile.count}, .outliers = {placed.outliers, tile.count}}, 0);
         }
-        for (std::size_t i = 0; i < tile.count; ++i) {
-            if (contexts_.contexts().empty() || slots[i] == no_slot) {
-                visit(Placed{tile[i], nullptr, nullptr, no_context}, position + i);
-                continue;
-            }
-            visit(Placed{tile[i], contexts_.centroids[slots[i]].data(), gains_[slots[i]].data(),
-                         outliers[i] != 0 ? no_context : contexts_.id_in(slots[i])},
-                  position + i);
-        }
+        visit(placed, position);
     }
 
     /// Kept out of line, so that only this metric pays for its stack.
@@ -87,7 +87,7 @@ private:
             std::copy_n(rows[i], config_.channels, direction.begin());
             if (!learner_.codebook().prepare({direction.data(), config_.channels}))
                 direction.fill(std::numeric_limits<float>::quiet_NaN());
-            place_tile({direction.data(), 1, config_.channels}, position + i, visit);
+            place_tile({direction.data(), 1, config_.channels, rows.slice(i, 1).weights}, position + i, visit);
         }
     }
 

@@ -71,7 +71,7 @@ private:
 };
 
 /// Kernels read whole vectors, so some grids have this many floats to spare after their last row.
-inline constexpr std::size_t spare_floats = most_lanes / 2;
+inline constexpr std::size_t spare_floats = most_lanes - 1;
 
 /// A grid of running sums, whose rows are padded with zeros to whole vectors.
 class SumGrid {

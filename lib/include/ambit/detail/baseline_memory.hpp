@@ -19,7 +19,7 @@ struct BaselineMemory {
         : object(arena.take<std::byte>(object_bytes, 8)),
           codebook(arena, Shape(own)),
           drafts(arena.take<Context>(own.contexts)),
-          gains(arena, own.contexts, own.channels),
+          gains(arena, own.contexts, own.channels, spare_floats),
           steps(arena.take<double>(own.channels)),
           pairs(arena.take<double>(own.channels)) {}
 
