@@ -103,7 +103,7 @@ target_include_directories(ambit SYSTEM PRIVATE ${AMBIT_XXHASH_INCLUDE})
 
 # The kernels choose where to fuse a multiply and an add. Left to the compiler, a sample alone and the same sample in
 # a tile could round differently.
-target_compile_options(ambit PRIVATE -ffp-contract=off -fno-math-errno -fno-exceptions)
+target_compile_options(ambit PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-exceptions)
 # Unoptimised vector code is hundreds of times slower: too slow for the tests, or for a project without a build type.
 target_compile_options(ambit PRIVATE $<$<OR:$<CONFIG:Sanitize>,$<CONFIG:>>:-O2>)
 # The kernels keep vectors in arrays, which needs a fixed vector size.

@@ -1,5 +1,6 @@
 #include "cli/layout.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -26,13 +27,25 @@ std::string one_line(const Json& json) {
 }
 
 std::string csv_cell(std::string_view text) {
+    std::string cell;
+    append_csv_cell(text, cell);
+    return cell;
+}
+
+void append_csv_cell(std::string_view text, std::string& line) {
+    if (text.empty()) return;
+    const auto is_one_of = [](char each, auto... marks) { return ((each == marks) || ...); };
     double number = 0;
-    const bool is_number = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
-    std::string cell = !is_number && text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
-    for (const char character : text) cell.append(character == '"' ? 2 : 1, character);
-    const bool needs_quotes =
-        cell.find_first_of(",;\"\t\r\n") != std::string::npos || cell.starts_with(' ') || cell.ends_with(' ');
-    return needs_quotes ? '"' + cell + '"' : cell;
+    const bool is_formula = is_one_of(text.front(), '=', '+', '-', '@', '\t', '\r') &&
+                            fast_float::from_chars(text.begin(), text.end(), number).ptr != text.end();
+    const bool needs_quotes = text.front() == ' ' || text.back() == ' ' || std::ranges::any_of(text, [&](char each) {
+                                  return is_one_of(each, ',', ';', '"', '\t', '\r', '\n');
+                              });
+    if (needs_quotes) line += '"';
+    if (is_formula) line += '\'';
+    if (!needs_quotes) return static_cast<void>(line += text);
+    for (const char character : text) line.append(character == '"' ? 2 : 1, character);
+    line += '"';
 }
 
 std::string percent(double share) { return std::isnan(share) ? "-" : fmt::format("{:.1f}%", 100 * share); }

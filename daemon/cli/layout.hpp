@@ -15,6 +15,7 @@ std::string one_line(const Json& json);
 
 /// A spreadsheet would run text that starts like a formula, so that gets an apostrophe first.
 std::string csv_cell(std::string_view text);
+void append_csv_cell(std::string_view text, std::string& line);
 
 struct TerminalSize {
     std::size_t rows, columns;

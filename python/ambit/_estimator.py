@@ -244,7 +244,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         warn_of_rejected(model.learn(rows.table, rows.weights, self._lessons(rows)))
         if is_first and model.count() == 0:
             raise ValueError("the first rows must have one with values, and a weight that is not zero")
-        if is_first:
-            # So that it has all its clusters from the first call on.
+        if not is_first:
+            return
+        # So that it has all its clusters from the first call on. With enough rows, plain learning has seen to that.
+        if len(rows.table) <= SMALL_TABLE or model.count() != getattr(self, "n_clusters", None):
             model.settle()
-            self._model = model
+        self._model = model

@@ -96,7 +96,8 @@ class MiniBatchKMeans(_KMeans, StreamClusterer):
         if len(rows.table) <= max(SMALL_TABLE, self.n_clusters or 0) or not isinstance(self.init, str):
             return super()._fit(rows)
         self.n_iter_ = 1
-        return self._learn(rows)
+        self._learn(rows)
+        return self._model.settle()
 
     def _learn(self, rows: Rows) -> None:
         is_first = not self.__sklearn_is_fitted__()

@@ -36,7 +36,11 @@ def read(name: str, shuffle: int | None = None) -> tuple[Array, Array]:
 
 
 def ambit(*arguments: object) -> str:
-    return subprocess.check_output([ROOT / "build/bin/ambit", *map(str, arguments)], text=True)
+    """What it says on standard error is shown only if it fails."""
+    done = subprocess.run([ROOT / "build/bin/ambit", *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise SystemExit(done.stderr)
+    return done.stdout
 
 
 def print_percents(title: str, shares: list[float] | Array) -> None:

@@ -92,6 +92,10 @@ void time(const Subject& subject, std::size_t rows) {
     Result<Model> model = Model::create(config);
     std::printf(model ? "%10.2f" : "         -",
                 model ? millions / seconds_of([&] { static_cast<void>(model->learn(all)); }) : 0.0);
+    std::vector<std::byte> snapshot;
+    std::printf("%10.2f", 1e3 * seconds_of([&] { snapshot = save(fitted->model); }));
+    std::printf("%10.2f", 1e3 * seconds_of([&] { static_cast<void>(load(snapshot)); }));
+    std::printf(model ? "%10.1f" : "         -", model ? 1e3 * seconds_of([&] { model->merge(fitted->model); }) : 0.0);
     std::printf("%10zu\n", required_bytes(config) / 1024);
     std::fflush(stdout);
 }
@@ -101,9 +105,11 @@ void time(const Subject& subject, std::size_t rows) {
 int main(int argc, char** argv) {
     const std::size_t rows = argc > 1 ? std::stoul(argv[1]) : 1000000;
     std::printf(
-        "%zu rows x %u channels, %u contexts. Fit: seconds (iterations). Assign and learn: million samples a second.\n",
+        "%zu rows x %u channels, %u contexts. Fit: seconds (iterations). Assign and learn: million samples a second. "
+        "Save, load and merge: milliseconds.\n",
         rows, channels, groups);
-    std::printf("%-22s%15s%15s%10s%10s%10s%10s\n", "", "fit a tenth", "fit all", "indices", "assign", "learn", "KiB");
+    std::printf("%-22s%15s%15s%10s%10s%10s%10s%10s%10s%10s\n", "", "fit a tenth", "fit all", "indices", "assign",
+                "learn", "save", "load", "merge", "KiB");
     for (const Subject& subject : subjects) {
         if (argc < 3 || subject.name.find(argv[2]) != std::string_view::npos) time(subject, rows);
     }

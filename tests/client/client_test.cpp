@@ -115,8 +115,11 @@ TEST_CASE("a subscriber that has stalled is told how much it missed, and gets th
     const test::Stream stream = test::Stream(16).at(test::Point(16, 0), takes_samples ? 1024 : 1);
     Publisher publisher(daemon.endpoints(), {.source = "pump"});
     const std::uint64_t batches = takes_samples ? 1000 : 12000;
-    for (std::uint64_t i = 0; i < batches; ++i) publisher.send(stream.samples());
-    publisher.flush();
+    for (std::uint64_t i = 0; i < batches; ++i) {
+        publisher.send(stream.samples());
+        // So that no two batches share a message.
+        publisher.flush();
+    }
     const v1::Reply status = daemon.status();
     CHECK(status.health().dropped_for().count("backlog") == (takes_samples ? 1 : 0));
 

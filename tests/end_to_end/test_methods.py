@@ -93,6 +93,12 @@ def test_restarts_keep_the_least_error(tmp_path):
     assert ambit_json(*fit)["objective"] <= 1.0001 * cluster.KMeans(20, n_init=10, random_state=0).fit(rows).inertia_
 
 
+def test_threads_change_no_result(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(6000, 8))
+    fit = ["fit", write_table(tmp_path / "noise.csv", rows, ",".join("abcdefgh")), "-k", 5]
+    assert ambit_json(*fit, "--threads", 1) == ambit_json(*fit, "--threads", 3)
+
+
 @pytest.mark.parametrize("algorithm", ["kmeans", "fuzzy"])
 @pytest.mark.parametrize("metric", ["euclidean", "mahalanobis", "cosine"])
 def test_each_metric_with_its_mean(table, algorithm, metric):

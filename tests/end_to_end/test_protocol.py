@@ -1,6 +1,8 @@
 """Senders written from the .proto files, good and bad."""
 
 import math
+import signal
+import time
 
 import pytest
 import zmq
@@ -45,6 +47,35 @@ def test_malformed_messages_are_counted_and_logged_and_learning_goes_on(daemon, 
     assert (status["malformed"], status["received"], status["learned"]) == (len(messages), 3, 3)
     assert status["malformed_for"] == {"protocol": 2, "encoding": 3, "frames": 1, "size": 6, "shape": 11}
     assert "malformed message" in daemon.log.read_text()
+
+
+def test_waiting_batches_share_answers_but_never_across_a_run_or_a_gap(daemon, sender, proto):
+    sender.send(first_index=0, values=[i % 7 for i in range(5000)])
+    listener = daemon.socket(zmq.SUB, "publish", b"assignments/", b"codebook/")
+    listener.recv_multipart()
+    stretches = [(0, range(5000, 5040)), (2, range(5040, 5060)), (0, range(5040, 5050)), (0, range(5051, 5070))]
+    sent = [(run, index) for run, indices in stretches for index in indices]
+    daemon.process.send_signal(signal.SIGSTOP)
+    for run, index in sent:
+        sender.feed.send(sender.encode(run=run, first_index=index, values=[index % 7]))
+    time.sleep(0.2)
+    daemon.process.send_signal(signal.SIGCONT)
+
+    assigned, sequences = [], []
+    while len(assigned) < len(sent):
+        topic, body = listener.recv_multipart()
+        if topic == b"assignments/":
+            message = proto.Assignments.FromString(body)
+            assert len(message.contexts) == len(message.distances) == len(message.alarms)
+            assigned += [(message.run, message.first_index + i) for i in range(len(message.contexts))]
+            sequences.append(message.sequence)
+    assert assigned == sent
+    assert sequences == list(range(sequences[0], sequences[0] + len(sequences))) and len(sequences) < len(sent) / 2
+    answers = []
+    while (0, 5070) not in answers:
+        answer = sender.answer()
+        answers.append((answer.run, answer.next_index))
+    assert (2, 5060) in answers and len(answers) < len(sent) / 2
 
 
 def test_every_index_is_learned_rejected_or_lost_once(daemon, sender):

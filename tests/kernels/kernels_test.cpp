@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/fuzzy.hpp"
+#include "kernels/levels.hpp"
 #include "kernels/sums.hpp"
 #include "kernels/ward.hpp"
 #include "support/targets.hpp"
@@ -165,6 +166,31 @@ TEST_CASE("sums agree with the oracle, whether or not the rows dwell in one cont
     });
 }
 
+TEST_CASE("levels agree with the oracle, and stop where the first passes the limit") {
+    for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
+        Problem problem(channels, centres, 12, centres % 2);
+        problem.values.front() = test::missing;
+        problem.values.back() = 100;
+        std::vector<std::uint32_t> indices(12, centres - 1);
+        indices[4] = no_slot;
+        const LevelRule rule{.pace = 0.25F, .absent_pace = 0.125F, .floor = 0.01F, .ceiling = 80, .limit = 10};
+        std::vector<float> levels(channels + detail::spare_floats, 1);
+        // The centres serve as gains too.
+        REQUIRE(follow_levels(problem.rows, indices.data(), problem.centres, problem.centres, rule, false,
+                              levels.data()) == 11);
+        for (std::size_t c = 0; c < channels; ++c) {
+            const double centre = problem.centres[centres - 1][c];
+            double level = 1;
+            for (std::size_t i = 0; i < 12; ++i) {
+                const double square = std::pow((problem.rows[i][c] - centre) * centre, 2);
+                if (i == 4) continue;
+                level += std::isnan(square) ? (0.01 - level) / 8 : (std::clamp(square, 0.01, 80.0) - level) / 4;
+            }
+            REQUIRE(is_close(levels[c], level));
+        }
+    });
+}
+
 TEST_CASE("the cheapest partner agrees with the oracle") {
     for_each_target_and_shape([](std::size_t channels, std::uint32_t centres) {
         const Problem problem(channels, centres, centres);
@@ -210,9 +236,9 @@ double pull_in_pieces(const Problem& problem, const Matcher& matcher, std::size_
     for (std::size_t first = 0; first < problem.rows.count; first += piece) {
         const Rows rows = problem.rows.slice(first, piece);
         matcher.match(problem.table, rows, indices, distances, 0, objectives);
-        const std::size_t half = piece / 2;
-        matcher.pull(problem.table, rows.slice(0, half), 0, pulls);
-        matcher.pull(problem.table, rows.slice(half, piece - half), half, pulls);
+        const std::size_t cut = piece / 8;
+        matcher.pull(problem.table, rows.slice(0, cut), 0, pulls);
+        matcher.pull(problem.table, rows.slice(cut, piece - cut), cut, pulls);
         objective = std::inner_product(objectives, objectives + piece, rows.weights, objective);
     }
     return objective;
@@ -221,7 +247,8 @@ double pull_in_pieces(const Problem& problem, const Matcher& matcher, std::size_
 TEST_CASE("fuzzy pulls agree with the oracle, and do not depend on the cut") {
     const float fuzziness = GENERATE(1.25F, 1.7F);
     for_each_target_and_shape([&](std::size_t channels, std::uint32_t centres) {
-        Problem problem(channels, centres, 19, 2);
+        constexpr std::size_t count = 59;
+        Problem problem(channels, centres, count, 2);
         const Config config{.channels = static_cast<std::uint32_t>(channels),
                             .contexts = centres,
                             .algorithm = fuzzy,
@@ -230,11 +257,11 @@ TEST_CASE("fuzzy pulls agree with the oracle, and do not depend on the cut") {
         const Matcher matcher({problem.arena, shape}, config);
         Pulls whole({problem.arena, centres, shape}, channels);
         Pulls singly({problem.arena, centres, shape}, channels);
-        double objective = pull_in_pieces(problem, matcher, 19, whole);
+        double objective = pull_in_pieces(problem, matcher, count, whole);
         pull_in_pieces(problem, matcher, 1, singly);
         REQUIRE(std::ranges::equal(whole.sums, singly.sums));
 
-        for (std::size_t i = 0; i < 19; ++i) {
+        for (std::size_t i = 0; i < count; ++i) {
             const std::vector<double> shares = problem.memberships(problem.rows[i], fuzziness);
             for (std::size_t j = 0; j < shares.size(); ++j) {
                 const double strength = problem.weights[i] * std::pow(shares[j], fuzziness);

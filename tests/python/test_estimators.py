@@ -72,6 +72,13 @@ def test_lloyd_from_the_same_start_gives_the_same_centres():
     assert ours.cluster_centers_ == pytest.approx(theirs.cluster_centers_, abs=2e-3)
 
 
+def test_threads_change_no_result():
+    rows = np.random.default_rng(0).normal(size=(6000, 8))
+    alone, shared = (ambit.KMeans(5, n_jobs=jobs).fit(rows) for jobs in (None, 3))
+    assert np.array_equal(alone.cluster_centers_, shared.cluster_centers_)
+    assert alone.inertia_ == pytest.approx(((rows - alone.cluster_centers_[alone.labels_]) ** 2).sum(), rel=1e-6)
+
+
 def test_centres_keep_the_order_of_init_and_a_far_one_spoils_no_distance():
     table = np.r_[X, [[2**31, 0, 0, 0, 0]]]
     init = np.array([table[-1], *(X[group == Y][0] for group in (2, 0, 3, 1))])

@@ -195,15 +195,20 @@ void TableReader::take_time() {
 
 void TableReader::keep_cells(std::string_view line) {
     std::string& kept = cells_.emplace_back();
+    kept.reserve(line.size() + 1);
     Cells cells(line, survey_.separator);
     for (const Column& column : roles_.columns) {
-        std::string text(cells.next());
+        const std::string_view text = cells.next();
         // The results beside them have decimal points.
         if (column.mark == Mark::comma && number_in(text, Mark::comma)) {
-            std::erase(text, '.');
-            std::ranges::replace(text, ',', '.');
+            std::string number(text);
+            std::erase(number, '.');
+            std::ranges::replace(number, ',', '.');
+            append_csv_cell(number, kept);
+        } else {
+            append_csv_cell(text, kept);
         }
-        (kept += csv_cell(text)) += ',';
+        kept += ',';
     }
 }
 

@@ -65,9 +65,10 @@ void Clustering::measure_to_box(const Tile& tile, std::uint32_t index, Lanes& co
     float size = 0;
     for (std::size_t c = 0; c < channels(); ++c) size += highs[c] - lows[c];
     const float scale = 1 / (choice_offset + std::max(0.0F, whole_box - size));
-    for (std::size_t row = 0; row < tile.size(); ++row) {
-        const bool may_join = costs[row] == 0 || size + costs[row] <= greatest_box;
-        costs[row] = (choice_offset + costs[row]) * scale + (may_join ? 0 : vigilance_penalty);
+    const float greatest = greatest_box;
+    for (float& cost : std::span(costs).first(tile.size())) {
+        const float penalty = size + cost <= greatest ? 0 : vigilance_penalty;
+        cost = (choice_offset + cost) * scale + (cost > 0 ? penalty : 0);
     }
 }
 
@@ -79,8 +80,8 @@ void Clustering::measure_to_members(const Tile& tile, std::uint32_t index, Lanes
     for (auto owner = first; owner != last; ++owner) {
         Lanes found;
         tile.measure(members[owner - owners.begin()].data(), found.data());
-        for (std::size_t row = 0; row < tile.size(); ++row)
-            costs[row] = is_nearest ? std::min(costs[row], found[row]) : std::max(costs[row], found[row]);
+        std::transform(found.begin(), found.begin() + tile.size(), costs.begin(), costs.begin(),
+                       [=](float own, float cost) { return is_nearest ? std::min(cost, own) : std::max(cost, own); });
     }
 }
 

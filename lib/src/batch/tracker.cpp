@@ -132,7 +132,7 @@ void Tracker::widen_limits(const kernels::Table& table, bool starts_anew) {
 
 void Tracker::review(const kernels::Table& table, const PointSet& points, std::size_t chunk, bool takes_all) {
     const auto first = static_cast<std::uint32_t>(chunk * chunk_points);
-    const auto end = static_cast<std::uint32_t>(std::min(size_, first + chunk_points));
+    const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(size_, first + chunk_points));
     std::uint16_t* const owner_of = &owners[first];
     float* const expiry_of = &expiries[first];
     float* const distance_of = &distances[first];

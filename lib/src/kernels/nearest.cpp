@@ -1,5 +1,7 @@
 #include "kernels/nearest.hpp"
 
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/nearest.cpp"
 #include <hwy/foreach_target.h>
@@ -36,8 +38,8 @@ template <class Visit>
 HWY_INLINE void measure_row(const Table& table, const float* row, Visit visit) {
     std::size_t first = 0;
     for (; first + 3 * lanes < table.count(); first += 4 * lanes) measure_row<4>(table, row, first, visit);
-    for (; first + lanes < table.count(); first += 2 * lanes) measure_row<2>(table, row, first, visit);
-    if (first < table.count()) measure_row<1>(table, row, first, visit);
+    for (; lanes > 1 && first + lanes < table.count(); first += 2 * lanes) measure_row<2>(table, row, first, visit);
+    for (; first < table.count(); first += lanes) measure_row<1>(table, row, first, visit);
 }
 
 HWY_INLINE Match match_row(const Table& table, const float* row, float* columns) {
@@ -63,11 +65,14 @@ void distances_by_present(const Table& table, const float* row, float* distances
 std::size_t nearest_few(const Table& table, const float* row, std::span<Match> matches) {
     std::size_t count = 0;
     measure_row(table, row, [&](std::size_t first, Vec found) HWY_ATTR {
-        if (count == matches.size() && hn::AllFalse(floats, hn::Lt(found, splat(matches.back().distance)))) return;
+        const auto limit = [&] { return count < matches.size() ? infinity : matches.back().distance; };
+        std::uint8_t bits[8] = {};
+        hn::StoreMaskBits(floats, hn::Lt(found, splat(limit())), bits);
         HWY_ALIGN float distances[lanes];
         hn::Store(found, floats, distances);
-        for (std::size_t lane = 0; lane < lanes; ++lane) {
-            if (!(distances[lane] < (count < matches.size() ? infinity : matches.back().distance))) continue;
+        for (unsigned nearer = bits[0] | bits[1] << 8U; nearer != 0; nearer &= nearer - 1) {
+            const std::size_t lane = std::countr_zero(nearer);
+            if (!(distances[lane] < limit())) continue;
             std::size_t place = count < matches.size() ? count++ : count - 1;
             for (; place > 0 && distances[lane] < matches[place - 1].distance; --place)
                 matches[place] = matches[place - 1];

@@ -107,7 +107,7 @@ Match least_of(std::span<const float> values) {
     Least stretches;
     for (std::size_t first = 0; first < whole; first += 4 * lanes)
         stretches.offer(least_from(first), splat_index(first));
-    const std::uint32_t stretch = stretches.across_lanes().index;
+    const std::size_t stretch = stretches.across_lanes().index;
 
     Least least;
     for (std::size_t first = stretch; first < std::min(stretch + 4 * lanes, whole); first += lanes)

@@ -29,11 +29,13 @@ void Reservoir::put(const float* row, float weight, Slot slot, std::uint16_t lab
     weights[newest_] = weight;
     owners[newest_] = static_cast<std::uint16_t>(slot);
     classes[newest_] = label;
+    may_lack_labels_ = true;
     ++counts[slot];
 }
 
 void Reservoir::label(const float* row, std::uint16_t label) {
-    if (std::ranges::count(classes.first(size_), batch::no_label) == 0) return;
+    may_lack_labels_ = may_lack_labels_ && std::ranges::count(classes.first(size_), batch::no_label) != 0;
+    if (!may_lack_labels_) return;
     const auto is_match = [&](std::uint32_t point) {
         const auto agrees = [](float kept, float given) {
             return std::isnan(kept) || std::abs(kept - given) <= 2e-7F * std::abs(given);

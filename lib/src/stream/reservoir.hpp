@@ -41,6 +41,8 @@ private:
     const Assigner& strata_;
     batch::Random random_;
     std::uint32_t size_ = 0;
+    /// Most samples are not kept, so this spares most labels a search.
+    bool may_lack_labels_ = true;
     std::uint32_t newest_ = 0;
 };
 

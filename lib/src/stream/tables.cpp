@@ -45,7 +45,7 @@ std::vector<Slot> Engine::install(const Samples& table, const Solution& solution
     });
     tally_.accepted += batch_.size();
     ledger.count_samples(batch_.size(), batch_.weight());
-    count_steps(ledger.samples());
+    count_steps(static_cast<std::size_t>(ledger.samples()));
     for (const std::uint16_t owner : order) {
         batch_.pour(slots[owner], ledger, slots[owner]);
         if (ledger.is_fuzzy()) std::ranges::copy(centre_of(owner), ledger.fuzzy_centres[slots[owner]].begin());

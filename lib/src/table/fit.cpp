@@ -21,6 +21,8 @@ constexpr std::uint32_t warming_restarts = 16;
 constexpr std::uint32_t warming_points = 512;
 constexpr std::uint32_t warming_points_per_cluster = 64;
 constexpr std::uint32_t warming_iterations = 15;
+/// They are judged on this many times as many points.
+constexpr std::uint32_t judging_factor = 64;
 
 const batch::Method& method_of(const Config& config) {
     if (config.algorithm == geodesic) return batch::geodesic_method;
@@ -188,7 +190,7 @@ private:
     }
 
     /// A few minima are out of the reach of single swaps, so the search goes on from the best of some restarts. Each
-    /// runs on a sample, and is judged on all points.
+    /// runs on a sample, and is judged on a much larger one.
     void warm_up() {
         const batch::Method& method = batch::kmeans_method;
         work_.wanted = work_.config.contexts;
@@ -200,7 +202,7 @@ private:
             method.begin(work_, false);
             for (work_.iteration = 0; work_.iteration < warming_iterations && !method.iterate(work_);)
                 ++work_.iteration;
-            work_.in_use = work_.size;
+            work_.in_use = std::min(judging_factor * sample, work_.size);
             work_.follow();
             if (!(work_.objective < least)) continue;
             least = work_.objective;
