@@ -20,6 +20,7 @@ import numpy as np
 import threadpoolctl
 from bridge import ROOT, Array
 from contests import OURS, Seconds
+from matplotlib.ticker import LogLocator, NullLocator
 from quality import LOGS, table
 from sklearn.preprocessing import scale
 
@@ -114,7 +115,7 @@ def draw(results: list[Result], jobs: list[Job], path: str) -> None:
             panel.plot([result.ratios[place] for result in own], names, marker, markersize=4, label=who)
         ratios = [ratio for result in own for ratio in result.ratios]
         panel.set(title=job.title, xscale="log", xlim=(min(0.7, 0.7 * min(ratios)), 1.5 * max(ratios)))
-        panel.xaxis.set(major_locator=plt.LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_locator=plt.NullLocator())
+        panel.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_locator=NullLocator())
     panels[0][0].invert_yaxis()
     figure.supxlabel("Times the speed of the fastest peer. In the shade Ambit is slower.")
     figure.legend(*panels[0][0].get_legend_handles_labels(), loc="outside upper right", ncols=3, frameon=False)

@@ -23,7 +23,7 @@ public:
 
     /// The exact size of its buffer, for a model of so many channels.
     static constexpr std::size_t required_bytes(std::uint32_t channels) {
-        return sizeof(float) * (2 * channels + detail::spare_floats);
+        return sizeof(float) * (std::size_t{2} * channels + detail::spare_floats);
     }
 
     /// As `Model::create`. Fails with `bad_channels`, or for want of memory.
