@@ -48,7 +48,7 @@ add_executable(ambit_cli cli/assign.cpp cli/contrast.cpp cli/ctl.cpp cli/dashboa
     cli/table/time_stamps.cpp)
 set_target_properties(ambit_cli PROPERTIES OUTPUT_NAME ambit)
 target_include_directories(ambit_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ambit_cli PRIVATE ambit_common Threads::Threads FastFloat::fast_float PkgConfig::microhttpd
+target_link_libraries(ambit_cli PRIVATE ambit_common FastFloat::fast_float PkgConfig::microhttpd
     Threads::Threads ZLIB::ZLIB)
 
 foreach(target ambit_common ambit_service ambitd ambit_cli)

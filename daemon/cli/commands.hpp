@@ -1,10 +1,10 @@
 #pragma once
 
-#include <thread>
-
 // The subcommands. Their flags and help are in main.cpp, the one file that is slow to compile.
 
+#include <algorithm>
 #include <chrono>
+#include <thread>
 
 #include "ambit/fit.hpp"
 #include "ambit/v1/control.pb.h"

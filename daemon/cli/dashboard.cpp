@@ -3,7 +3,6 @@
 #include "cli/dashboard/web_server.hpp"
 #include "cli/listening.hpp"
 #include "cli/printing.hpp"
-#include "client/wire.hpp"
 
 namespace ambit::cli {
 namespace {

@@ -5,8 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <charconv>
-
 namespace ambit::cli {
 namespace {
 

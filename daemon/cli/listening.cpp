@@ -6,16 +6,16 @@
 #include "client/wire.hpp"
 
 namespace ambit::cli {
-
-std::string gap_text(const client::Subscriber::Gap& gap) {
-    if (gap.topic.empty()) return "the daemon has restarted";
-    return gap.topic == wire::codebook_topic ? "" : fmt::format("missed {} messages on {}", gap.messages, gap.topic);
-}
 namespace {
 
 constexpr std::chrono::milliseconds poll_time(100);
 
 }  // namespace
+
+std::string gap_text(const client::Subscriber::Gap& gap) {
+    if (gap.topic.empty()) return "the daemon has restarted";
+    return gap.topic == wire::codebook_topic ? "" : fmt::format("missed {} messages on {}", gap.messages, gap.topic);
+}
 
 Listening::Listening(const Peer& daemon, client::Subscriber::Handlers handlers)
     : subscriber_(daemon.address.endpoints(), std::move(handlers)) {

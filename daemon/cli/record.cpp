@@ -49,8 +49,7 @@ public:
     void note_gap(const client::Subscriber::Gap& gap) {
         if (!gap.topic.empty() && !gap.topic.starts_with("samples/")) return;
         ++gaps_;
-        gap.topic.empty() ? warn("gap: the daemon has restarted")
-                          : warn("gap: missed {} messages on {}", gap.messages, gap.topic);
+        warn("gap: {}", gap_text(gap));
     }
 
     void flush() {

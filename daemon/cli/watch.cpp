@@ -5,7 +5,6 @@
 
 #include "cli/listening.hpp"
 #include "cli/printing.hpp"
-#include "client/wire.hpp"
 #include "common/files.hpp"
 
 namespace ambit::cli {

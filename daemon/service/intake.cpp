@@ -109,13 +109,13 @@ void Intake::take_new_part(std::uint64_t first, Account& account, std::string& r
 
 void Intake::flush() {
     live_.reporter.flush();
-    if (!std::exchange(is_progress_due_, false)) return;
+    if (std::exchange(unanswered_, 0) == 0) return;
     const std::string topic = wire::progress_topic(progress_.source());
     if (broadcaster_.is_wanted(topic)) broadcaster_.send(topic, progress_);
 }
 
 void Intake::note_progress(const Account& account, const std::string& refusal) {
-    if (is_progress_due_ && (progress_.source() != batch_.source() || progress_.run() != batch_.run())) flush();
+    if (unanswered_ != 0 && (progress_.source() != batch_.source() || progress_.run() != batch_.run())) flush();
     progress_.set_source(batch_.source());
     progress_.set_run(batch_.run());
     progress_.set_next_index(account.next_index());
@@ -123,9 +123,9 @@ void Intake::note_progress(const Account& account, const std::string& refusal) {
     progress_.set_rejected_labels(account.rejected_labels);
     progress_.set_lost(account.lost);
     progress_.set_refusal(refusal);
-    is_progress_due_ = true;
-    // A sender of long batches has few on their way, and should go on at once.
-    if (!refusal.empty() || wire::length_of(batch_) >= Reporter::worthwhile_assignments) flush();
+    // A sender that hears nothing for long takes its batches for lost.
+    unanswered_ += std::max<std::size_t>(1, wire::length_of(batch_));
+    if (!refusal.empty() || unanswered_ >= Reporter::worthwhile_assignments) flush();
 }
 
 }  // namespace ambit::service

@@ -48,7 +48,8 @@ private:
     /// Of the messages that `batch_` has held.
     std::size_t batch_bytes_ = 0;
     v1::Progress progress_;
-    bool is_progress_due_ = false;
+    /// The samples and beacons that `progress_` is yet to answer.
+    std::size_t unanswered_ = 0;
 };
 
 }  // namespace ambit::service

@@ -236,7 +236,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         )
         warn_of_rejected(self._model.rejected())
 
-    def _learn(self, rows: Rows) -> None:
+    def _learn(self, rows: Rows, *, settles: bool = False) -> None:
         is_first = "_model" not in vars(self)
         if self._has_new_params:
             raise ValueError("the parameters have changed since the first rows were learned; call fit, or use a clone")
@@ -247,6 +247,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if not is_first:
             return
         # So that it has all its clusters from the first call on. With enough rows, plain learning has seen to that.
-        if len(rows.table) <= SMALL_TABLE or model.count() != getattr(self, "n_clusters", None):
+        if settles or len(rows.table) <= SMALL_TABLE or model.count() != getattr(self, "n_clusters", None):
             model.settle()
         self._model = model

@@ -96,10 +96,11 @@ class MiniBatchKMeans(_KMeans, StreamClusterer):
         if len(rows.table) <= max(SMALL_TABLE, self.n_clusters or 0) or not isinstance(self.init, str):
             return super()._fit(rows)
         self.n_iter_ = 1
-        self._learn(rows)
-        return self._model.settle()
+        return self._learn(rows, settles=True)
 
-    def _learn(self, rows: Rows) -> None:
+    def _learn(self, rows: Rows, *, settles: bool = False) -> None:
         is_first = not self.__sklearn_is_fitted__()
         self.n_steps_ = 1 if is_first else self.n_steps_ + 1
-        return super()._fit(rows) if is_first and not isinstance(self.init, str) else super()._learn(rows)
+        if is_first and not isinstance(self.init, str):
+            return super()._fit(rows)
+        return super()._learn(rows, settles=settles)

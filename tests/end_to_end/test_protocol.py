@@ -78,6 +78,19 @@ def test_waiting_batches_share_answers_but_never_across_a_run_or_a_gap(daemon, s
     assert (2, 5060) in answers and len(answers) < len(sent) / 2
 
 
+def test_a_long_row_of_waiting_batches_is_answered_on_the_way(daemon, sender):
+    sender.send(first_index=0, values=[0, 1])
+    daemon.process.send_signal(signal.SIGSTOP)
+    for first in range(2, 4002, 200):
+        sender.feed.send(sender.encode(first_index=first, values=[i % 7 for i in range(200)]))
+    time.sleep(0.2)
+    daemon.process.send_signal(signal.SIGCONT)
+    answered = 2
+    while answered < 4002:
+        before, answered = answered, sender.answer().next_index
+        assert answered - before <= 400
+
+
 def test_every_index_is_learned_rejected_or_lost_once(daemon, sender):
     assert sender.send(first_index=5, values=[1, 2, 3]).lost == 5
     assert sender.send(first_index=6, values=[2, 3, math.inf, 4]).rejected == 1

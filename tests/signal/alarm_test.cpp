@@ -187,6 +187,16 @@ TEST_CASE("alarms and the model do not depend on how samples are cut into calls,
     }());
 }
 
+TEST_CASE("judging starts after 256 good samples, wherever the calls end") {
+    Stream stream = Stream(3).at(healthy[0], 300, 1).at({900, 900, 9000}, 60, 1);
+    std::fill_n(stream.values.begin(), 3 * 20, missing);
+    Watched whole;
+    Watched cut;
+    const std::vector<std::uint8_t> states = whole.learn(stream.samples());
+    CHECK(states.back() == 1);
+    for (std::size_t i = 0; i < stream.size(); ++i) REQUIRE(cut.learn(stream.samples().slice(i, 1))[0] == states[i]);
+}
+
 TEST_CASE("every method has a baseline, and holds still when frozen") {
     Config config = GENERATE(from_range(every_method()));
     INFO(name_of(config));

@@ -1,7 +1,6 @@
 #include "cli/table/columns.hpp"
 
 #include <cmath>
-#include <functional>
 
 namespace ambit::cli {
 namespace {

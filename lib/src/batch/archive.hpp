@@ -12,6 +12,9 @@ namespace ambit::batch {
 static_assert(std::endian::native == std::endian::little, "snapshots are little-endian");
 static_assert(std::numeric_limits<double>::is_iec559);
 
+/// For checking what was loaded.
+inline bool is_size(double number) { return number >= 0 && number <= std::numeric_limits<double>::max(); }
+
 /// Copies resumable state to or from a snapshot. A class lists its fields once, in `transfer`, and that one list both
 /// saves and loads. Fields have fixed widths, so the bytes do not depend on the word size.
 class Archive {

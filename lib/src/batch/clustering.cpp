@@ -165,7 +165,6 @@ void Clustering::transfer(Archive& archive) {
 
 bool Clustering::is_sound() const {
     const auto is_bounded = [](float value) { return std::abs(value) <= 1e17F; };
-    const auto is_size = [](float size) { return size >= 0 && size <= kernels::largest_float; };
     const bool has_graph = config_.algorithm != geodesic || count == 0 || (member_count != 0 && neighbours != 0);
     return has_graph && std::ranges::all_of(centres.first(count), is_bounded) &&
            std::ranges::all_of(shapes.first(count), is_bounded) &&

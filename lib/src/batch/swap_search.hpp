@@ -26,7 +26,7 @@ inline constexpr Effort live_effort{
 
 /// More clusters leave more swaps to try.
 constexpr Effort thorough_effort(std::uint32_t clusters) {
-    const std::uint32_t patience = std::min<std::uint32_t>(6 + clusters, 60);
+    const std::uint32_t patience = std::min<std::uint32_t>(12 + clusters, 60);
     return {.passes = 30, .patience = patience, .centres_per_move = 2, .swaps = 1000, .least_gain = 2e-4F};
 }
 

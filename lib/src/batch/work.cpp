@@ -204,7 +204,6 @@ void Work::transfer(Archive& archive) {
 }
 
 bool Work::is_sound() const {
-    const auto is_size = [](double number) { return number >= 0 && std::isfinite(number); };
     const auto is_weight = [](float weight) { return weight > 0 && weight <= 1e10F; };
     const auto is_class = [&](std::uint16_t label) { return label < class_count || label == no_label; };
     const auto is_reference = [&](std::uint32_t point) { return point < size && classes[point] != no_label; };

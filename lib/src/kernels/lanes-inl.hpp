@@ -29,6 +29,7 @@ constexpr std::size_t lanes = hn::MaxLanes(floats);
 
 HWY_INLINE Vec splat(float value) { return hn::Set(floats, value); }
 HWY_INLINE Vec splat_index(std::size_t index) { return splat(static_cast<float>(static_cast<std::int32_t>(index))); }
+HWY_INLINE Vec indices_from(std::size_t first) { return hn::Add(hn::Iota(floats, 0), splat_index(first)); }
 
 HWY_INLINE Vec add_square(Vec difference, Vec sum) { return hn::MulAdd(difference, difference, sum); }
 

@@ -45,7 +45,7 @@ HWY_INLINE void measure_row(const Table& table, const float* row, Visit visit) {
 HWY_INLINE Match match_row(const Table& table, const float* row, float* columns) {
     Least least;
     measure_row(table, row, [&](std::size_t first, Vec distances) HWY_ATTR {
-        least.offer(distances, hn::Add(hn::Iota(floats, 0), splat(static_cast<float>(first))));
+        least.offer(distances, indices_from(first));
         if (columns == nullptr) return;
         HWY_ALIGN float all[lanes];
         hn::Store(distances, floats, all);

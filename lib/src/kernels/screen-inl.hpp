@@ -83,7 +83,7 @@ HWY_INLINE void choose_pivot(const Table& table, const Screen& screen) {
         Vec sum = splat(0);
         for (std::size_t c = 0; c < channels; ++c)
             sum = add_square(hn::Sub(hn::LoadU(floats, table.column(first) + c * block_centres), splat(mean[c])), sum);
-        least.offer(sum, hn::Add(hn::Iota(floats, 0), splat_index(first)));
+        least.offer(sum, indices_from(first));
     }
     std::copy_n(&screen.rows[least.across_lanes().index * channels], channels, mean);
 }

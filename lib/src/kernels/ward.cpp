@@ -111,7 +111,7 @@ Match least_of(std::span<const float> values) {
 
     Least least;
     for (std::size_t first = stretch; first < std::min(stretch + 4 * lanes, whole); first += lanes)
-        least.offer(hn::LoadU(floats, values.data() + first), hn::Add(hn::Iota(floats, 0), splat_index(first)));
+        least.offer(hn::LoadU(floats, values.data() + first), indices_from(first));
     for (std::size_t i = whole; i < values.size(); ++i) least.offer(splat(values[i]), splat_index(i));
     return least.across_lanes();
 }

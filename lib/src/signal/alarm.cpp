@@ -1,7 +1,5 @@
 #include "ambit/alarm.hpp"
 
-#include <cmath>
-
 #include "kernels/levels.hpp"
 #include "signal/norm.hpp"
 #include "stream/model_access.hpp"
@@ -136,8 +134,8 @@ Result<Tally> Alarm::learn(Model& model, const Samples& samples, const Assignmen
     Pass pass(*this, model, states);
     // Each part is judged by a baseline that has not seen it, however the samples are cut into calls.
     return ModelAccess::learn_in_parts(model, samples, results, [&](const Samples& part, std::size_t start) {
-        const bool is_known = model.tally().accepted >= stream::Sentry::longest_period ||
-                              model.baseline()->is_commissioned() || model.is_frozen();
+        const bool is_known =
+            stream::Sentry::is_known(model.tally()) || model.baseline()->is_commissioned() || model.is_frozen();
         pass.take(part, start, /*judges=*/is_known, /*teaches=*/true);
     });
 }

@@ -226,12 +226,12 @@ void Norm::transfer(batch::Archive& archive) {
 }
 
 bool Norm::is_sound() const {
-    const auto is_size = [](double size) { return size >= 0 && size <= 1e100; };
+    const auto is_moderate = [](double size) { return size >= 0 && size <= 1e100; };
     const std::span<const Context> contexts = contexts_.contexts();
     return contexts_.is_sound() &&
            (contexts.empty() ? !is_commissioned_ : contexts.back().slot + 1 == contexts.size()) &&
-           std::ranges::all_of(gains_.first(contexts.size()), is_size) && std::ranges::all_of(steps_, is_size) &&
-           std::ranges::all_of(pairs_, is_size);
+           std::ranges::all_of(gains_.first(contexts.size()), is_moderate) &&
+           std::ranges::all_of(steps_, is_moderate) && std::ranges::all_of(pairs_, is_moderate);
 }
 
 static_assert(sizeof(Norm) <= detail::BaselineMemory::object_bytes);

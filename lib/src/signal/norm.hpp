@@ -86,7 +86,7 @@ private:
         for (std::size_t i = 0; i < rows.count; ++i) {
             std::copy_n(rows[i], config_.channels, direction.begin());
             if (!learner_.codebook().prepare({direction.data(), config_.channels}))
-                direction.fill(std::numeric_limits<float>::quiet_NaN());
+                direction.fill(kernels::not_a_number);
             place_tile({direction.data(), 1, config_.channels, rows.slice(i, 1).weights}, position + i, visit);
         }
     }

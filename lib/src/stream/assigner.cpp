@@ -25,11 +25,10 @@ void fill_if_wanted(std::span<T> column, std::size_t position, std::size_t count
 bool Assigner::prepare(std::span<float> row) const { return geometry_ == nullptr || geometry_->prepare(row); }
 
 void Assigner::complete(std::span<float> row) const {
-    const auto is_missing = [](float value) { return std::isnan(value); };
-    if (count_ == 0 || std::ranges::none_of(row, is_missing)) return;
+    if (count_ == 0 || !has_gaps(row)) return;
     const std::span<const float> centroid = centroids[kernels::nearest_by_present(table_, row.data()).index];
     for (std::size_t c = 0; c < row.size(); ++c) {
-        if (is_missing(row[c])) row[c] = config_.metric.is_binary() ? std::round(centroid[c]) : centroid[c];
+        if (std::isnan(row[c])) row[c] = config_.metric.is_binary() ? std::round(centroid[c]) : centroid[c];
     }
 }
 

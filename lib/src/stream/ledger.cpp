@@ -106,15 +106,15 @@ void Ledger::transfer(Archive& archive) {
 
 bool Ledger::is_sound() const {
     const auto is_value = [](double value) { return std::abs(value) <= 2.0 * magnitude_limit; };
-    const auto is_size = [](double size) { return size >= 0 && size <= 1e40; };
-    const auto is_weight = [&](double weight) { return weight > 0 && is_size(weight); };
+    const auto is_moderate = [](double size) { return size >= 0 && size <= 1e40; };
+    const auto is_weight = [&](double weight) { return weight > 0 && is_moderate(weight); };
     bool sound = samples_ == 0 ? count() == 0 : is_weight(samples_weight_);
     for_each_live([&](Slot slot) {
         const ContextRecord& record = records[slot];
         sound = sound && record.id <= last_id_ && std::ranges::count(records, record.id, &ContextRecord::id) == 1 &&
                 is_weight(record.weight) && is_weight(record.support) && (!is_fuzzy_ || is_weight(record.mass)) &&
                 std::ranges::all_of(means[slot], is_value) && std::ranges::all_of(centroid(slot), is_value) &&
-                std::ranges::all_of(variances[slot], is_size) &&
+                std::ranges::all_of(variances[slot], is_moderate) &&
                 std::ranges::all_of(coverages[slot], [](float share) { return share >= 0 && share <= 1; });
     });
     return sound;

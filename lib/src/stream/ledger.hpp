@@ -10,6 +10,7 @@
 namespace ambit::stream {
 
 using batch::Archive;
+using batch::is_size;
 using detail::ContextRecord;
 using detail::Grid;
 

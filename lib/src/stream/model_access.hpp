@@ -12,7 +12,7 @@ public:
 
     static const stream::Assigner& assigner(const Codebook& codebook) { return *codebook.assigner_; }
 
-    /// As `Model::learn`. It calls `before(part, start)` for each part between which the baseline is refreshed.
+    /// As `Model::learn`. It calls `before(part, start)` for each part within which the baseline stays as it is.
     template <class Before>
     static Result<Tally> learn_in_parts(Model& model, const Samples& samples, const Assignments& results,
                                         Before before) {
@@ -23,8 +23,7 @@ public:
             std::size_t count = samples.count - start;
             if (model.has_baseline_ && !model.is_frozen()) {
                 const Tally tally = model.tally();
-                count = std::min(count, static_cast<std::size_t>(
-                                            stream::Sentry::samples_to_refresh(tally.accepted + tally.rejected)));
+                count = std::min(count, stream::Sentry::samples_to_change(tally));
             }
             const Samples part = samples.slice(start, count);
             before(part, start);

@@ -32,11 +32,7 @@ void Reorganiser::start(double now) {
     ledger.for_each_live([&](Slot slot) {
         const double weight = ledger.records[slot].weight;
         contexts_.sketch.calibrate(slot, weight);
-        double blur = 0;
-        for (std::size_t c = 0; c < ledger.channels(); ++c) {
-            blur += contexts_.sketch.blurs[slot][c] * codebook_.gains()[c] * codebook_.gains()[c];
-        }
-
+        const double blur = kernels::scaled_total(contexts_.sketch.blurs[slot], codebook_.gains());
         const bool is_sheltered = contexts_.is_sheltered(slot, idle_since(codebook_.config(), now), codebook_.gains());
         const double standing = is_sheltered ? 2 * batch::sheltered_support : std::min(contexts_.standing(slot), 1e12);
         strata_[slot] = {kernels::saturated(standing / weight),
@@ -160,7 +156,6 @@ void Reorganiser::transfer(Archive& archive) {
 }
 
 bool Reorganiser::is_sound() const {
-    const auto is_size = [](float size) { return size >= 0 && std::isfinite(size); };
     if (!std::ranges::all_of(bench_.metric(), is_size)) return false;
     if (!is_searching()) return true;
     bool sound = phase_ <= Phase::judging && contexts_.ledger.count() != 0 && bench_.is_sound();

@@ -100,7 +100,6 @@ void Reservoir::transfer(Archive& archive) {
 }
 
 bool Reservoir::is_sound(std::uint32_t class_count) const {
-    const auto is_size = [](float size) { return size >= 0 && size <= kernels::largest_float; };
     return std::ranges::all_of(rows.first(size_), [](float value) { return !(std::abs(value) > magnitude_limit); }) &&
            std::ranges::all_of(weights.first(size_), [&](float weight) { return weight > 0 && is_size(weight); }) &&
            std::ranges::all_of(usual_weights, is_size) &&

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <cmath>
+
 #include "ambit/config.hpp"
 #include "ambit/samples.hpp"
 #include "kernels/rows.hpp"
 
 namespace ambit::stream {
+
+inline bool has_gaps(std::span<const float> row) {
+    return std::ranges::any_of(row, [](float value) { return std::isnan(value); });
+}
 
 namespace packing {
 

@@ -45,7 +45,7 @@ public:
 
 private:
     /// Short of a change, a search is due when the weight has doubled; after one, when it has grown by this share...
-    static constexpr double growth_after_change = 0.15;
+    static constexpr double growth_after_change = 0.05;
     /// ...and at once when the error beyond the expected reaches this share of all that there was.
     static constexpr double tolerated_excess = 0.02;
     /// A scale has changed if it differs by this factor.

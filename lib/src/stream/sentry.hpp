@@ -17,6 +17,14 @@ public:
     }
     static constexpr std::uint64_t longest_period = 256;
 
+    /// Whether a baseline that still learns has seen enough to judge by.
+    static constexpr bool is_known(const Tally& tally) { return tally.accepted >= longest_period; }
+    /// How many more samples it takes before the next `refresh`, or before it can become known.
+    static constexpr std::size_t samples_to_change(const Tally& tally) {
+        const std::uint64_t to_known = is_known(tally) ? longest_period : longest_period - tally.accepted;
+        return static_cast<std::size_t>(std::min(to_known, samples_to_refresh(tally.accepted + tally.rejected)));
+    }
+
     /// Copies the contexts, unless it is commissioned.
     virtual void refresh() = 0;
     /// Learns from a table that the model was fitted to, taking its rows to be in order.

@@ -184,7 +184,6 @@ void Sketch::transfer(Archive& archive, const Ledger& ledger) {
 }
 
 bool Sketch::is_sound(const Ledger& ledger) const {
-    const auto is_size = [](double size) { return size >= 0 && std::isfinite(size); };
     bool sound =
         batch::is_within_limit(points.first(size_)) && least_cost_ >= 0 && std::ranges::all_of(cost_gains, is_size);
     for (std::uint32_t point = 0; point < size_; ++point) {

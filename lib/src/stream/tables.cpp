@@ -26,9 +26,8 @@ std::vector<Slot> Engine::install(const Samples& table, const Solution& solution
 
     for_rows_of(table, [&](const kernels::Rows& rows, std::size_t position) {
         const auto is_ordinary = [&](std::size_t i) {
-            const auto is_missing = [](float value) { return std::isnan(value); };
             return solution.owners[position + i] != batch::no_label &&
-                   !(solution.has_gaps && std::any_of(rows[i], rows[i] + config_.channels, is_missing));
+                   !(solution.has_gaps && has_gaps({rows[i], config_.channels}));
         };
         for (std::size_t done = 0; done < rows.count;) {
             std::array<Slot, kernels::tile_rows> tile;

@@ -34,13 +34,16 @@ const batch::Method& method_of(const Config& config) {
     return config.algorithm.is_fuzzy() ? batch::fuzzy_method : batch::kmeans_method;
 }
 
+bool is_seeded(const FitOptions& options) {
+    return options.start == Start::plus_plus || options.start == Start::random_samples;
+}
+
 Status check(const Config& config, const Samples& table, const FitOptions& options) {
     if (const Status status = validate(config); status != Status::ok) return status;
     if (table.channels != config.channels || !table.is_consistent() || table.count > UINT32_MAX)
         return Status::wrong_shape;
     if (!config.fusion && !(table.labels.empty() && table.score_columns.empty())) return Status::no_classifiers;
     const bool takes_centres = method_of(config).starts_from_search() && (config.algorithm != wcd || config.wcd);
-    const bool is_seeded = options.start == Start::plus_plus || options.start == Start::random_samples;
     const bool is_whole =
         options.start == Start::given
             ? config.contexts != 0 && options.centres.size() == std::size_t{config.contexts} * config.channels &&
@@ -49,7 +52,7 @@ Status check(const Config& config, const Samples& table, const FitOptions& optio
     const bool is_ok = is_whole && options.max_iterations != 0 &&
                        (takes_centres || (options.start == Start::swap_search && options.restarts == 0)) &&
                        (options.start != Start::given || options.restarts == 0) &&
-                       (!is_seeded || config.channels <= input_limit);
+                       (!is_seeded(options) || config.channels <= input_limit);
     return is_ok ? Status::ok : Status::bad_start;
 }
 
@@ -142,10 +145,9 @@ public:
         const bool warms_up = options.start == Start::swap_search && work_.config.contexts != 0 &&
                               &method_of(work_.config) == &batch::kmeans_method && work_.channels() <= input_limit;
         if (warms_up) warm_up();
-        const bool is_seeded = options.start == Start::plus_plus || options.start == Start::random_samples;
         solver_.start({static_cast<batch::Start>(options.start),
-                       is_seeded && options.restarts == 0 ? default_restarts : options.restarts, options.max_iterations,
-                       batch::table_effort(work_.config.capacity())});
+                       is_seeded(options) && options.restarts == 0 ? default_restarts : options.restarts,
+                       options.max_iterations, batch::table_effort(work_.config.capacity())});
         // The search has started from them, so they need no attempt of their own.
         if (warms_up) work_.warm_count = 0;
         fitted.path.clear();

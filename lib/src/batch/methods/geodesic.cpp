@@ -1,8 +1,6 @@
 // Geodesic fuzzy c-medoids, after Feil and Abonyi (2007): distances are shortest paths through near neighbours, so a
 // cluster can have any shape. The graph has a limited number of members, and other points enter it through those.
 
-#include <numeric>
-
 #include "batch/methods/graph.hpp"
 #include "batch/methods/members.hpp"
 
