@@ -30,6 +30,8 @@ LOG_CONTEXTS = 16
 # oneDAL has no such switch, but takes AVX-512 only on Intel's CPUs.
 WITHOUT_AVX512 = {
     "OPENBLAS_CORETYPE": "Haswell",
+    # With the blocks that it would choose for a larger cache, that kernel overruns its stack.
+    "OPENBLAS_L2_SIZE": "512",
     "FAISS_OPT_LEVEL": "avx2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
