@@ -28,8 +28,11 @@ extern "C" {
 
 /// Returns the name of the kernels in use. Highway is a shared library, so this holds for the Python package too.
 const char* choose_kernels(bool without_avx512) {
-    if (without_avx512) hwy::DisableTargets(HWY_AVX2 - 1);
-    return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
+    const std::int64_t unwanted = without_avx512 ? HWY_AVX2 - 1 : 0;
+    const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS & ~unwanted;
+    // Last, because in Highway 1.0 asking for the targets makes it choose the best again, disabled or not.
+    hwy::DisableTargets(unwanted);
+    return hwy::TargetName(usable & -usable);
 }
 
 /// Unscaled, from the `centres` if there are any.
