@@ -30,6 +30,10 @@ struct Rounding {
     Vec squares;
     /// What a unit of the rounded values stands for.
     Vec steps;
+
+    // Written out, as for `Least`.
+    HWY_INLINE Rounding() : Rounding(splat(0), splat(0)) {}
+    HWY_INLINE Rounding(Vec own_squares, Vec own_steps) : squares(own_squares), steps(own_steps) {}
 };
 
 /// Rounds a column of channels, and packs every two into one place of `pairs`, which has the same pitch.
